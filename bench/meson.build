@@ -1,0 +1,44 @@
+jansson = dependency('jansson', required: get_option('benchmarks'))
+harness = static_library('harness', 'support/harness.c', include_directories: includes, link_with: command_line,
+  c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()))
+bench_support = static_library('bench_support', run_command(find, 'support', '-name', '*.c', '!', '-name', 'harness.c', check: true).stdout().split(),
+  dependencies: [tactus_static, jansson], link_with: harness)
+
+prefix = get_option('peers')
+peers = {
+  'coal': {'source': 'coal.cpp', 'macro': 'COAL', 'libraries': ['coal'], 'users': ['proximity', 'contact']},
+  'mujoco_contact': {'source': 'mujoco_contact.c', 'macro': 'MUJOCO', 'libraries': ['mujoco'], 'users': ['contact']},
+  'mujoco_step': {'source': 'mujoco_step.c', 'macro': 'MUJOCO', 'libraries': ['mujoco'], 'users': ['step']},
+  'simbody': {'source': 'simbody.cpp', 'macro': 'SIMBODY', 'libraries': ['SimTKsimbody', 'SimTKmath', 'SimTKcommon'], 'users': ['cable']},
+  'pinocchio': {'source': 'pinocchio.cpp', 'macro': 'PINOCCHIO', 'libraries': ['pinocchio_default', 'pinocchio_parsers'], 'users': ['step', 'robots']},
+}
+adapters = {}
+if prefix != '' and add_languages('cpp', required: false, native: false)
+  peer_arguments = ['-DNDEBUG']
+  foreach folder : ['include', 'include/eigen3', 'include/simbody', 'include/urdfdom_headers', 'include/urdfdom']
+    peer_arguments += ['-idirafter', prefix / folder]
+  endforeach
+  foreach name, peer : peers
+    if not fs.exists('peers' / peer['source']) or not fs.exists(prefix / 'lib' / 'lib' + peer['libraries'][0] + '.so')
+      continue
+    endif
+    link_arguments = ['-Wl,-rpath,' + prefix / 'lib', prefix / 'lib/libstdc++.so.6']
+    foreach library : peer['libraries']
+      link_arguments += prefix / 'lib' / 'lib' + library + '.so'
+    endforeach
+    adapter = declare_dependency(compile_args: '-DTAC_HAVE_' + peer['macro'], link_args: link_arguments,
+      link_with: static_library(name, 'peers' / peer['source'], include_directories: includes, dependencies: jansson,
+        c_args: peer_arguments, cpp_args: peer_arguments))
+    foreach user : peer['users']
+      adapters += {user: adapters.get(user, []) + [adapter]}
+    endforeach
+  endforeach
+endif
+
+foreach topic : ['replay', 'soak', 'proximity', 'conic', 'contact', 'cable', 'step', 'trajectory', 'robots']
+  topic_sources = run_command(find, topic, '-name', '*.c', check: true).stdout().split()
+  if topic_sources.length() > 0
+    executable(topic in ['replay', 'soak'] ? topic : 'bench_' + topic, topic_sources, link_with: bench_support,
+      dependencies: [tactus_static, jansson, adapters.get(topic, [])])
+  endif
+endforeach
