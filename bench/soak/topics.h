@@ -1,0 +1,12 @@
+/* Each topic runs `count` seeded trials, prints its first few faults so that they can be repeated, and counts them. */
+#ifndef TACTUS_BENCH_SOAK_TOPICS_H
+#define TACTUS_BENCH_SOAK_TOPICS_H
+
+#include "support/random.h"
+
+long soak_proximity(long count, uint64_t seed) __attribute__((weak));
+long soak_distance(long count, uint64_t seed) __attribute__((weak));
+long soak_manifold(long count, uint64_t seed) __attribute__((weak));
+long soak_cable(long count, uint64_t seed) __attribute__((weak));
+
+#endif
