@@ -1,0 +1,108 @@
+/**
+ * @file
+ * The signed Euclidean distance between two convex shapes, and its derivatives.
+ *
+ * The distance is the gap between shapes that are apart, and minus the length of the shortest translation that parts
+ * shapes that overlap. Nothing here allocates. Threads may share shapes and options, but not a cache.
+ */
+#ifndef TACTUS_DISTANCE_H
+#define TACTUS_DISTANCE_H
+
+#include <tactus/shape.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The kinds of piece that a shape's surface is made of. */
+typedef enum tac_feature_kind {
+    TAC_FEATURE_VERTEX = 0, /**< A corner, a cone's apex, or another point that is fixed in the shape. */
+    TAC_FEATURE_RIM = 1,    /**< The lowest point of the circle that ends a cylinder, a cone or a rounded side. */
+    TAC_FEATURE_DOME = 2,   /**< A doubly curved piece: a sphere, an ellipsoid, a rounded end or corner. */
+    TAC_FEATURE_EDGE = 3,   /**< The border of a face. */
+    TAC_FEATURE_SIDE = 4,   /**< The curved side of a cylinder, a cone or a capsule, or a polygon's rounded edge. */
+    TAC_FEATURE_FACE = 5    /**< A flat face or cap. */
+} tac_feature_kind;
+
+/** A piece of a shape's surface. */
+typedef struct tac_feature {
+    tac_feature_kind kind; /**< What it is. */
+    int index;             /**< Tells it from the shape's others of that kind. Compare it; do not interpret it. */
+} tac_feature;
+
+/** Settings of a distance query. */
+typedef struct tac_distance_options {
+    double tolerance; /**< On lengths, relative to the smaller shape's bounding radius, in (0, 1). Default 1e-9. */
+    int threads;      /**< For a batch; at least 1. Default 1. The answers do not depend on it. */
+} tac_distance_options;
+
+/** What one query leaves for the next of the same pair. Zero it before first use. It affects speed, not accuracy. */
+typedef struct tac_distance_cache {
+    uint64_t storage[6]; /**< Opaque. */
+} tac_distance_cache;
+
+/** Where two shapes are closest, or overlap most. In the world frame, with point_b - point_a = distance normal. */
+typedef struct tac_distance_result {
+    double distance;       /**< In metres; negative when the shapes overlap. */
+    tac_vec3 normal;       /**< Unit, from a to b: moving b along it raises the distance fastest. */
+    tac_vec3 point_a;      /**< The witness on a's surface. */
+    tac_vec3 point_b;      /**< The witness on b's surface. */
+    tac_feature feature_a; /**< The piece of a that holds its witness. */
+    tac_feature feature_b; /**< The piece of b that holds its witness. */
+    int iterations;        /**< Steps of the solver. */
+    bool unique;           /**< False at a kink: other witnesses or another normal are just as right. */
+} tac_distance_result;
+
+/** Where to write derivatives by the tangent coordinates of pose a, then pose b. NULL for those not wanted. */
+typedef struct tac_distance_derivatives {
+    double *gradient; /**< (12) Of the distance. */
+    double *jacobian; /**< (9 x 12) Of point_a, point_b and the normal. */
+    double *hessian;  /**< (12 x 12) Of the distance. */
+} tac_distance_derivatives;
+
+/** The default settings of a distance query. */
+TAC_API tac_distance_options tac_distance_default_options(void);
+
+/**
+ * Finds the signed distance between two shapes.
+ * @param a,b The shapes.
+ * @param pose_a,pose_b Body frame to world frame.
+ * @param options NULL selects the defaults.
+ * @param[in,out] cache May be NULL.
+ * @param[out] result The answer.
+ * @retval TAC_OK @p result meets the tolerance.
+ * @retval TAC_STALLED @p result holds the best answer found, whose distance is a lower bound.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range.
+ */
+TAC_API tac_status tac_distance(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b,
+                                const tac_distance_options *options, tac_distance_cache *cache,
+                                tac_distance_result *result);
+
+/**
+ * Does tac_distance() for each of many pairs. If any input is bad, nothing is written.
+ * @param pairs,pair_count The pairs.
+ * @param options NULL selects the defaults.
+ * @param[in,out] caches (pair_count) May be NULL.
+ * @param[out] results (pair_count)
+ * @return The status of the first pair that fails, which the message names.
+ */
+TAC_API tac_status tac_distance_batch(const tac_pair *pairs, int pair_count, const tac_distance_options *options,
+                                      tac_distance_cache *caches, tac_distance_result *results);
+
+/**
+ * Differentiates an answer of tac_distance(). Where it is not unique the derivatives are finite, and are those of the
+ * two features in @p result.
+ * @param a,pose_a,b,pose_b As they were in the query.
+ * @param result The answer.
+ * @param derivatives Where to write.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL or not finite, or @p result cannot be of these shapes.
+ */
+TAC_API tac_status tac_distance_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
+                                              const tac_pose *pose_b, const tac_distance_result *result,
+                                              const tac_distance_derivatives *derivatives);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
