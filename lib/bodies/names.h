@@ -1,0 +1,29 @@
+/* A hash table from names, which it borrows, to indices. A zeroed table is empty. */
+#ifndef TACTUS_LIB_BODIES_NAMES_H
+#define TACTUS_LIB_BODIES_NAMES_H
+
+#include "lib/memory.h"
+
+typedef struct name_entry {
+    const char *name;
+    int index;
+} name_entry;
+
+typedef struct name_table {
+    name_entry *entries;
+    int count, capacity;
+} name_table;
+
+/* Copies a name into a pool, which a failure leaves usable. NULL is copied as NULL. */
+tac_status tac_name_copy(memory_pool *pool, const char *name, const char **copy);
+
+/* Makes room for one more name. */
+tac_status tac_names_reserve(name_table *table);
+
+/* Adds a name that is not there yet, into reserved room. NULL is ignored. */
+void tac_names_insert(name_table *table, const char *name, int index);
+
+/* The index of a name; -1 if it is absent or NULL. */
+int tac_names_find(const name_table *table, const char *name);
+
+#endif

@@ -1,0 +1,168 @@
+/*
+ * The inside of a posture, and the unchecked algorithms on it. None of them allocates.
+ *
+ * A tree is a set of links whose velocities the mass matrix couples: those joined by joints or by mimicry. Its vectors
+ * and dense matrices are indexed by its own columns, 0 to size - 1, and column c is entry velocities[c] of v.
+ * Screws are in the world's axes and about the tree's origin, which follows the tree so that no digits are lost far
+ * from the world's.
+ */
+#ifndef TACTUS_LIB_BODIES_POSTURE_H
+#define TACTUS_LIB_BODIES_POSTURE_H
+
+#include "lib/bodies/model.h"
+
+/*
+ * One way in which a joint moves. A free joint has two groups of three, its translations and then its rotations; any
+ * other is a group of one. An axis is fixed in whatever comes before its group, so that d axis_j / d q_k is
+ * axis_k x axis_j if k is carrier(j) or one of that freedom's ancestors, and zero otherwise.
+ * A mimic joint has a freedom of its own with its leader's column: always add to a column, never assign to it.
+ */
+typedef struct freedom {
+    screw axis; /* the motion for a unit of its column's velocity */
+    int link;
+    int column;
+    int parent;  /* the freedom before it on the way from the world, or -1 */
+    int carrier; /* the last of those that is outside its group, or -1 */
+    int last;    /* the last freedom of its group */
+    int twin;    /* the nearest ancestor with the same column, or -1 */
+} freedom;
+
+typedef struct posture_link {
+    tac_pose pose;
+    mat3 rotation;
+    int tree;                                 /* -1 for the world */
+    int last_freedom;                         /* -1 for the world */
+    int depth;                                /* how many freedoms move it */
+    spatial_inertia inertia, subtree_inertia; /* from tac_tree_weigh() */
+    /* From tac_tree_inverse_dynamics(). Accelerations include the opposite of gravity. */
+    screw velocity, acceleration, momentum, subtree_force;
+    screw slid_velocity, slid_acceleration; /* between a free joint's two groups */
+    /* Scratch of the derivatives. */
+    screw subtree_momentum;
+    symmetric3 subtree_inertia_rate;
+} posture_link;
+
+typedef struct body_tree {
+    vec3 origin;
+    int size;
+    int first;             /* the sum of the earlier trees' sizes */
+    const int *velocities; /* size, ascending */
+    const int *links;      /* link_count, ascending */
+    int link_count;
+    int first_freedom, freedom_count;
+    bool
+        lone; /* one free link whose velocities are in the world's axes: it has closed forms. Set with the positions. */
+} body_tree;
+
+/* A column of the Jacobian of a point on a body. */
+typedef struct jacobian_column {
+    vec3 linear, angular;
+    int velocity; /* its entry in v */
+    int column;   /* the same, in its tree */
+    int group;    /* equal in the columns of one group */
+} jacobian_column;
+
+/* How a freedom's axis S changes as seen from the bodies beyond it; diff/bodies/tree_dynamics.c has the formulae. */
+typedef struct axis_rates {
+    vec3 turning;
+    screw by_position, by_velocity;
+} axis_rates;
+
+struct tac_posture {
+    const tac_model *model;
+    posture_link *links; /* as the model's */
+    freedom *freedoms;   /* tree by tree */
+    body_tree *trees;
+    int link_count, mimic_count; /* the model's, when the posture was made */
+    int tree_count, largest_tree, greatest_depth;
+    int *indices; /* what the trees' lists point into */
+    /* The rest is scratch. */
+    jacobian_column *columns;           /* 2 greatest_depth */
+    axis_rates *axis_rates;             /* one for each freedom */
+    double *factors;                    /* a Cholesky factor for each tree, end to end */
+    double *blocks;                     /* two matrices as large as the largest tree's */
+    double *part_v, *part_a, *part_tau; /* as long as the largest tree */
+    double *whole;                      /* as long as q */
+};
+
+/* Refuses a posture that is NULL, or older than its model's last moving joint. */
+tac_status tac_posture_check(const tac_posture *posture);
+
+/* Likewise, and a point that is not finite or is on no body. */
+tac_status tac_posture_check_point(const tac_posture *posture, tac_body_point point);
+
+/* Forward kinematics: the links' poses and the freedoms' axes. All else needs it first. */
+void tac_posture_place(tac_posture *posture, const double *q);
+
+/* The world pose of a body, or of TAC_WORLD. */
+tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body);
+
+/* The world pose of what is held at an offset in a body's frame, such as a geometry. */
+tac_pose tac_posture_pose_on_body(const tac_posture *posture, int body, const tac_pose *offset);
+
+/*
+ * Writes the columns, from the world outwards, of the Jacobian of a body at a point given in world coordinates, and
+ * returns how many there are: its link's depth. Their indices never change, so they give the sparsity too.
+ */
+int tac_posture_columns(const tac_posture *posture, int body, vec3 point, jacobian_column *columns);
+
+/* The same, at a point given in the body's frame. */
+int tac_posture_point_columns(const tac_posture *posture, tac_body_point point, jacobian_column *columns);
+
+/* Finds the links' inertias in the world. What follows needs it first. */
+void tac_tree_weigh(tac_posture *posture, const body_tree *tree);
+
+/* Writes the tree's whole block of M (size x size). */
+void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix);
+
+/* Writes tau = M a + bias, or the bias if a is NULL. All three are indexed by the tree's columns. */
+void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
+                               double *tau);
+
+/* Checks the arguments of inverse or forward dynamics, whose `input` is a or tau. */
+tac_status tac_posture_check_dynamics(const tac_posture *posture, const double *v, const char *input_name,
+                                      const double *input);
+
+/* tac_tree_inverse_dynamics() into `part_tau`, from vectors as long as v, or NULL for zeros. */
+void tac_tree_find_efforts(tac_posture *posture, const body_tree *tree, const double *v, const double *a);
+
+/* Forward dynamics into `whole`, leaving each tree weighed and its factor in `factors`. Fails if M is singular. */
+tac_status tac_posture_accelerate(tac_posture *posture, const double *v, const double *tau);
+
+/* Adds a linear and an angular part down a column of a matrix. */
+static inline void add_pose_rate(vec3 linear, vec3 angular, double *column, size_t stride)
+{
+    column[0] += linear.x;
+    column[stride] += linear.y;
+    column[2 * stride] += linear.z;
+    column[3 * stride] += angular.x;
+    column[4 * stride] += angular.y;
+    column[5 * stride] += angular.z;
+}
+
+/*
+ * Filling an n x n matrix, which may be NULL, with a block for each tree: clear it, compute each block where
+ * block_for() says, and scatter it. The block of a model's only tree is the matrix itself.
+ */
+void tac_posture_clear_between_trees(const tac_posture *posture, double *matrix);
+void tac_tree_scatter_block(const tac_posture *posture, const body_tree *tree, const double *block, double *matrix);
+
+static inline double *block_for(const tac_posture *posture, double *matrix, double *scratch)
+{
+    return matrix && posture->tree_count == 1 ? matrix : scratch;
+}
+
+/* Copies the tree's entries of a vector as long as v; zeros for NULL. */
+static inline void tree_gather(const body_tree *tree, const double *whole, double *part)
+{
+    for (int c = 0; c < tree->size; c++)
+        part[c] = whole ? whole[tree->velocities[c]] : 0;
+}
+
+static inline void tree_scatter(const body_tree *tree, const double *part, double *whole)
+{
+    for (int c = 0; c < tree->size; c++)
+        whole[tree->velocities[c]] = part[c];
+}
+
+#endif
