@@ -38,7 +38,7 @@ typedef struct tac_distance_options {
 
 /** What one query leaves for the next of the same pair. Zero it before first use. It affects speed, not accuracy. */
 typedef struct tac_distance_cache {
-    uint64_t storage[6]; /**< Opaque. */
+    double opaque[6]; /**< Private. */
 } tac_distance_cache;
 
 /** Where two shapes are closest, or overlap most. In the world frame, with point_b - point_a = distance normal. */
@@ -72,34 +72,36 @@ TAC_API tac_distance_options tac_distance_default_options(void);
  * @param[out] result The answer.
  * @retval TAC_OK @p result meets the tolerance.
  * @retval TAC_STALLED @p result holds the best answer found, whose distance is a lower bound.
- * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e100 m apart.
  */
 TAC_API tac_status tac_distance(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b,
                                 const tac_distance_options *options, tac_distance_cache *cache,
                                 tac_distance_result *result);
 
 /**
- * Does tac_distance() for each of many pairs. If any input is bad, nothing is written.
- * @param pairs,pair_count The pairs.
+ * As tac_distance(), and writes the @p derivatives that are asked for, whenever it writes the result. Where the answer
+ * is not unique they are finite, and are those of the two features in @p result.
+ */
+TAC_API tac_status tac_distance_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
+                                              const tac_pose *pose_b, const tac_distance_options *options,
+                                              tac_distance_cache *cache, tac_distance_result *result,
+                                              const tac_distance_derivatives *derivatives);
+
+/**
+ * Answers for many pairs, on `options->threads` threads. An answer does not depend on its place in the batch. A bad
+ * pair leaves its own outputs as they were, and the rest are answered.
+ * @param pairs,pair_count The questions. With a count of 0 the arrays may be NULL.
  * @param options NULL selects the defaults.
  * @param[in,out] caches (pair_count) May be NULL.
  * @param[out] results (pair_count)
- * @return The status of the first pair that fails, which the message names.
+ * @param[out] statuses (pair_count) As tac_distance() would return them. May be NULL.
+ * @param derivatives NULL for none. Each array holds the pairs' derivatives one after another.
+ * @return TAC_OK, or the status of the first pair that failed, which the message names. If an argument other than a
+ *         pair is bad, TAC_INVALID_ARGUMENT or TAC_TOO_LARGE, and nothing is written.
  */
 TAC_API tac_status tac_distance_batch(const tac_pair *pairs, int pair_count, const tac_distance_options *options,
-                                      tac_distance_cache *caches, tac_distance_result *results);
-
-/**
- * Differentiates an answer of tac_distance(). Where it is not unique the derivatives are finite, and are those of the
- * two features in @p result.
- * @param a,pose_a,b,pose_b As they were in the query.
- * @param result The answer.
- * @param derivatives Where to write.
- * @retval TAC_INVALID_ARGUMENT An input is NULL or not finite, or @p result cannot be of these shapes.
- */
-TAC_API tac_status tac_distance_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
-                                              const tac_pose *pose_b, const tac_distance_result *result,
-                                              const tac_distance_derivatives *derivatives);
+                                      tac_distance_cache *caches, tac_distance_result *results, tac_status *statuses,
+                                      const tac_distance_derivatives *derivatives);
 
 #ifdef __cplusplus
 }

@@ -26,7 +26,7 @@ typedef struct tac_manifold_options {
 
 /** What one query leaves for the next of the same pair. Zero it before first use. It affects speed, not accuracy. */
 typedef struct tac_manifold_cache {
-    tac_distance_cache closest; /**< Opaque. */
+    tac_distance_cache closest; /**< Private. */
 } tac_manifold_cache;
 
 /** One point of contact. In the world frame, with point_a - point_b = depth normal. */
@@ -51,12 +51,12 @@ typedef struct tac_manifold_result {
 
 /**
  * Where to write derivatives by the tangent coordinates of pose a, then pose b. NULL for those not wanted.
- * The arrays have an entry for each of the result's `point_count` points.
+ * Each array needs room for #TAC_MAX_MANIFOLD_POINTS points, of which the result's `point_count` are written.
  */
 typedef struct tac_manifold_derivatives {
-    double *gradient; /**< (point_count x 12) Of each depth. */
-    double *jacobian; /**< (point_count x 9 x 12) Of each point_a, point_b and the normal. */
-    double *hessian;  /**< (point_count x 12 x 12) Of each depth. */
+    double *gradient; /**< (points x 12) Of each depth. */
+    double *jacobian; /**< (points x 9 x 12) Of each point_a, point_b and the normal. */
+    double *hessian;  /**< (points x 12 x 12) Of each depth. */
 } tac_manifold_derivatives;
 
 /** The default settings of a manifold query. */
@@ -71,34 +71,37 @@ TAC_API tac_manifold_options tac_manifold_default_options(void);
  * @param[out] result The answer.
  * @retval TAC_OK @p result meets the tolerance.
  * @retval TAC_STALLED @p result holds the best answer found, whose greatest depth is an upper bound.
- * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e100 m apart.
  */
 TAC_API tac_status tac_manifold(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b,
                                 const tac_manifold_options *options, tac_manifold_cache *cache,
                                 tac_manifold_result *result);
 
 /**
- * Does tac_manifold() for each of many pairs. If any input is bad, nothing is written.
- * @param pairs,pair_count The pairs.
+ * As tac_manifold(), and writes the @p derivatives that are asked for, whenever it writes the result. Each point is
+ * followed on its own two features, so they are finite, and one-sided where the answer is not unique.
+ */
+TAC_API tac_status tac_manifold_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
+                                              const tac_pose *pose_b, const tac_manifold_options *options,
+                                              tac_manifold_cache *cache, tac_manifold_result *result,
+                                              const tac_manifold_derivatives *derivatives);
+
+/**
+ * Answers for many pairs, on `options->threads` threads. An answer does not depend on its place in the batch. A bad
+ * pair leaves its own outputs as they were, and the rest are answered.
+ * @param pairs,pair_count The questions. With a count of 0 the arrays may be NULL.
  * @param options NULL selects the defaults.
  * @param[in,out] caches (pair_count) May be NULL.
  * @param[out] results (pair_count)
- * @return The status of the first pair that fails, which the message names.
+ * @param[out] statuses (pair_count) As tac_manifold() would return them. May be NULL.
+ * @param derivatives NULL for none. Each array holds the pairs' derivatives one after another,
+ *        with room for #TAC_MAX_MANIFOLD_POINTS points each.
+ * @return TAC_OK, or the status of the first pair that failed, which the message names. If an argument other than a
+ *         pair is bad, TAC_INVALID_ARGUMENT or TAC_TOO_LARGE, and nothing is written.
  */
 TAC_API tac_status tac_manifold_batch(const tac_pair *pairs, int pair_count, const tac_manifold_options *options,
-                                      tac_manifold_cache *caches, tac_manifold_result *results);
-
-/**
- * Differentiates an answer of tac_manifold(). Each point is followed on its own two features, so the derivatives are
- * finite, and one-sided where the answer is not unique.
- * @param a,pose_a,b,pose_b As they were in the query.
- * @param result The answer.
- * @param derivatives Where to write.
- * @retval TAC_INVALID_ARGUMENT An input is NULL or not finite, or @p result cannot be of these shapes.
- */
-TAC_API tac_status tac_manifold_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
-                                              const tac_pose *pose_b, const tac_manifold_result *result,
-                                              const tac_manifold_derivatives *derivatives);
+                                      tac_manifold_cache *caches, tac_manifold_result *results, tac_status *statuses,
+                                      const tac_manifold_derivatives *derivatives);
 
 #ifdef __cplusplus
 }
