@@ -23,6 +23,14 @@ endif
 sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*.c', '!', '-name', '*_kernel.c', check: true).stdout().split()
 kernel_sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*_kernel.c', check: true).stdout().split()
 
+three_js = fs.is_file(get_option('three_js')) ? ['--three', files(get_option('three_js'))] : []
+page_sources = []
+foreach name : ['page.html', 'page.css', 'recording.js', 'geometry.js', 'orbit.js', 'stage.js', 'plots.js', 'player.js']
+  page_sources += files('lib/view/page' / name)
+endforeach
+sources += custom_target(input: page_sources, output: 'page.c',
+  command: [find_program('tools/embed_page.py'), '@OUTPUT@', '@INPUT@', three_js])
+
 variants = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   variants += {

@@ -11,3 +11,4 @@ foreach topic, topic_sources : topics
     dependencies: [tactus_static, criterion], c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     override_options: ['optimization=1'], link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free'))
 endforeach
+executable('sample_page', 'browser/sample_page.c', link_with: example_support, dependencies: tactus_static)
