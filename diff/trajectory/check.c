@@ -1,0 +1,206 @@
+/* Checks a trajectory's callbacks, as functions of a displacement from a point near each knot. */
+#include "solvers/trajectory/calls.h"
+
+#include "lib/dense.h"
+#include "lib/status.h"
+
+#include <tactus/check.h>
+
+/* A knot that owns its arrays. */
+typedef struct point {
+    tac_knot knot;
+    double *state, *control, *next_state;
+} point;
+
+typedef struct checker {
+    tac_trajectory *trajectory;
+    const tac_term *term; /* NULL for the dynamics */
+    point centre, moved;
+    double *displacement, *zeros; /* columns each */
+    double *claimed, *outputs, *multipliers;
+    bool *active;
+} checker;
+
+static void displace(const tac_trajectory *trajectory, const tac_knot *from, const double *displacement, point *to)
+{
+    const state_space *space = &trajectory->space;
+    to->knot = *from;
+    to->knot.state = to->state;
+    to->knot.control = to->control;
+    tac_space_displace(space, from->state, displacement, 1, to->state);
+    for (int i = 0; i < trajectory->control_size; i++)
+        to->control[i] = from->control[i] + displacement[space->tangent + i];
+    if (from->next_state) {
+        to->knot.next_state = to->next_state;
+        tac_space_displace(space, from->next_state, displacement + trajectory->input_count, 1, to->next_state);
+    }
+}
+
+static tac_status evaluate_dynamics(void *context, const tac_pose *poses, const double *displacement, double *outputs)
+{
+    (void)poses;
+    checker *c = context;
+    tac_trajectory *trajectory = c->trajectory;
+    displace(trajectory, &c->centre.knot, displacement, &c->moved);
+    if (trajectory->dynamics.continuous)
+        return trajectory->dynamics.function(trajectory->dynamics.context, &c->moved.knot, outputs);
+    TAC_TRY(tac_dynamics_step(trajectory, &c->moved.knot, trajectory->landing));
+    tac_space_difference(&trajectory->space, trajectory->landing, c->outputs, outputs);
+    return TAC_OK;
+}
+
+static tac_status evaluate_term(void *context, const tac_pose *poses, const double *displacement, double *outputs)
+{
+    (void)poses;
+    checker *c = context;
+    displace(c->trajectory, &c->centre.knot, displacement, &c->moved);
+    TAC_TRY(tac_term_values(c->term, &c->moved.knot, outputs));
+    for (int row = 0; row < c->term->row_count; row++)
+        outputs[row] = c->active[row] ? outputs[row] : 0;
+    return TAC_OK;
+}
+
+/* Along one rotation vector w, the gradient by w is J(w)' times the tangent one; its Jacobian has no skew part. */
+static void pull_back_rotations(const state_space *space, const double *displacement, double *gradient)
+{
+    for (int i = 0; i < space->quaternion_count; i++) {
+        const int first = space_rotation(space, i);
+        const mat3 by_turn = tac_space_exp_jacobian(vec3_load(displacement + first));
+        vec3_store(gradient + first, mat3_apply_transposed(by_turn, vec3_load(gradient + first)));
+    }
+}
+
+static tac_status evaluate_gradient(void *context, const tac_pose *poses, const double *displacement, double *gradient)
+{
+    (void)poses;
+    checker *c = context;
+    const int inputs = c->trajectory->input_count;
+    displace(c->trajectory, &c->centre.knot, displacement, &c->moved);
+    TAC_TRY(tac_term_gradient(c->trajectory, c->term, &c->moved.knot, gradient));
+    pull_back_rotations(&c->trajectory->space, displacement, gradient);
+    if (c->term->uses_next_state)
+        pull_back_rotations(&c->trajectory->space, displacement + inputs, gradient + inputs);
+    return TAC_OK;
+}
+
+static tac_status compare(checker *c, const char *derivative, tac_check_function function, double tolerance)
+{
+    const int tangent = c->trajectory->space.tangent, inputs = c->trajectory->input_count;
+    function.context = c;
+    function.values = c->zeros;
+    function.value_count = c->term ? column_count(c->trajectory, c->term) : inputs;
+    tac_check_options options = tac_check_default_options();
+    options.tolerance = tolerance;
+    options.least_size = 1e-3 * (function.evaluate == evaluate_gradient); /* what differences twice is noisy */
+    tac_check_report report;
+    const tac_status status = tac_check_jacobian(&function, c->claimed, &options, &report);
+    if (status != TAC_CHECK_FAILED)
+        return status == TAC_NOT_DIFFERENTIABLE ? TAC_OK : status;
+    const int column = report.column;
+    const char *part = column < tangent ? "state" : column < inputs ? "control" : "next state";
+    return TAC_FAIL(
+        status, "the %s of \"%s\" is wrong at knot %d: row %d, column %d (%s %d) is %.8g, and differences give %.8g",
+        derivative, c->term ? c->term->name : "dynamics", c->centre.knot.index, report.row, column, part,
+        column - (column < tangent  ? 0
+                  : column < inputs ? tangent
+                                    : inputs),
+        report.claimed, report.measured);
+}
+
+static tac_status check_dynamics(checker *c)
+{
+    tac_trajectory *trajectory = c->trajectory;
+    const tac_dynamics *dynamics = &trajectory->dynamics;
+    TAC_TRY(tac_dynamics_step(trajectory, &c->centre.knot, c->outputs));
+    dense_zero(trajectory->space.tangent * trajectory->input_count, c->claimed);
+    const tac_status status = dynamics->jacobian(dynamics->context, &c->centre.knot, c->claimed);
+    if (status != TAC_OK)
+        return tac_callback_failed("dynamics", "Jacobian", &c->centre.knot, status);
+    return compare(c, "Jacobian", (tac_check_function){evaluate_dynamics, .output_count = trajectory->space.tangent},
+                   1e-5);
+}
+
+static tac_status check_term(checker *c)
+{
+    tac_trajectory *trajectory = c->trajectory;
+    const tac_term *term = c->term;
+    const int columns = column_count(trajectory, term);
+    memset(c->active, true, term->row_count * sizeof(bool));
+    TAC_TRY(tac_term_values(term, &c->centre.knot, c->outputs));
+    for (int row = 0; row < term->row_count; row++) {
+        c->active[row] = isfinite(c->outputs[row]);
+        c->multipliers[row] = c->active[row] ? 1.5 + sin(row) : 0;
+    }
+    if (term->jacobian) {
+        dense_zero(term->row_count * columns, trajectory->scratch.jacobian);
+        TAC_TRY(tac_term_jacobian(trajectory, term, &c->centre.knot));
+        for (int i = 0; i < term->row_count * columns; i++)
+            c->claimed[i] = c->active[i / columns] ? trajectory->scratch.jacobian[i] : 0;
+        TAC_TRY(compare(c, "Jacobian", (tac_check_function){evaluate_term, .output_count = term->row_count}, 1e-5));
+    }
+    if (!term->hessian)
+        return TAC_OK;
+    TAC_TRY(tac_term_hessian(trajectory, term, &c->centre.knot));
+    dense_copy(columns * columns, trajectory->hessian, c->claimed);
+    return compare(c, "Hessian", (tac_check_function){evaluate_gradient, .output_count = columns}, 1e-3);
+}
+
+/* Zeros in a guess hide faults, so this looks a little off the knot, unless a callback's domain ends there. */
+static tac_status check_near(checker *c, const tac_knot *knot)
+{
+    for (int i = 0; i < c->trajectory->input_count + c->trajectory->space.tangent; i++)
+        c->displacement[i] = 0.02 * sin(1 + 2.4 * i + 0.7 * knot->index);
+    displace(c->trajectory, knot, c->displacement, &c->centre);
+    const tac_status status = c->term ? check_term(c) : check_dynamics(c);
+    if (status != TAC_CALLBACK_FAILED)
+        return status;
+    displace(c->trajectory, knot, c->zeros, &c->centre);
+    return c->term ? check_term(c) : check_dynamics(c);
+}
+
+static tac_status check_all(checker *c)
+{
+    tac_trajectory *trajectory = c->trajectory;
+    tac_set_message("%s", "");
+    TAC_TRY(tac_trajectory_complete_guess(trajectory));
+    for (int knot = 0; trajectory->dynamics.jacobian && knot < trajectory->knot_count - 1; knot++) {
+        const tac_knot at = knot_of(trajectory, &trajectory->now, knot);
+        TAC_TRY(check_near(c, &at));
+    }
+    for (const placed_term *placed = trajectory->terms; placed; placed = placed->next) {
+        c->term = &placed->term;
+        for (int knot = placed->first; knot <= placed->last; knot++) {
+            tac_knot at = term_knot_of(trajectory, placed, &trajectory->now, knot);
+            at.active = c->active;
+            at.multipliers = c->multipliers;
+            TAC_TRY(check_near(c, &at));
+        }
+    }
+    return TAC_OK;
+}
+
+static point take_point(memory_pool *pool, const tac_trajectory *trajectory)
+{
+    return (point){.state = tac_pool_take(pool, trajectory->space.size, sizeof(double)),
+                   .control = tac_pool_take(pool, trajectory->control_size, sizeof(double)),
+                   .next_state = tac_pool_take(pool, trajectory->space.size, sizeof(double))};
+}
+
+tac_status tac_trajectory_check(tac_trajectory *trajectory)
+{
+    TAC_REQUIRE_POINTER(trajectory);
+    const size_t columns = trajectory->input_count + trajectory->space.tangent;
+    const size_t rows = trajectory->scratch.row_capacity + columns;
+    memory_pool pool = {0};
+    checker c = {
+        .trajectory = trajectory, .centre = take_point(&pool, trajectory), .moved = take_point(&pool, trajectory)};
+    c.displacement = tac_pool_take(&pool, columns, sizeof(double));
+    c.zeros = tac_pool_take(&pool, columns, sizeof(double));
+    c.claimed = tac_pool_take(&pool, rows * columns, sizeof(double));
+    c.outputs = tac_pool_take(&pool, rows, sizeof(double));
+    c.multipliers = tac_pool_take(&pool, rows, sizeof(double));
+    c.active = tac_pool_take(&pool, rows, sizeof(bool));
+    const tac_status status = pool.failed ? TAC_OUT_OF_MEMORY : check_all(&c);
+    tac_pool_release(pool);
+    return status;
+}

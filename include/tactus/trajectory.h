@@ -1,0 +1,253 @@
+/**
+ * @file
+ * Trajectory optimisation: an augmented-Lagrangian iterative LQR that knows only callbacks.
+ *
+ * A trajectory has N knots, a time step apart, each with a state, and N - 1 controls, each held over its step.
+ * A state may hold unit quaternions. Every derivative by a state is in tangent coordinates, where a quaternion has
+ * three entries in place of its four: a world rotation vector. Below, "tangent" is the number of these coordinates.
+ *
+ * Setting up allocates; solving, shifting and changing what was already set do not. One thread uses a trajectory at a
+ * time, and the callbacks run on it. A function that fails with TAC_INVALID_ARGUMENT, TAC_TOO_LARGE or
+ * TAC_OUT_OF_MEMORY changes nothing. A range of knots includes both ends.
+ */
+#ifndef TACTUS_TRAJECTORY_H
+#define TACTUS_TRAJECTORY_H
+
+#include <tactus/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    TAC_MAX_KNOTS = 100000,        /**< Knots of a trajectory. */
+    TAC_MAX_STATE_SIZE = 1000,     /**< Entries of a state, and of a control. */
+    TAC_MAX_TERM_ROWS = 32768,     /**< Rows of one term at one knot. */
+    TAC_MAX_TRAJECTORY_MIB = 2048, /**< Mebibytes for a trajectory's own arrays, and for those of each term. */
+};
+
+/** A problem, its present solution, and the memory to improve it. */
+typedef struct tac_trajectory tac_trajectory;
+
+/** Where a callback is evaluated. The arrays last as long as the call. */
+typedef struct tac_knot {
+    int index;                /**< From 0. */
+    double time;              /**< Seconds: the steps so far plus every shift; within a step for continuous dynamics. */
+    const double *state;      /**< (state_size) */
+    const double *control;    /**< (control_size) Zeros at the last knot. */
+    const double *next_state; /**< (state_size) For a term with uses_next_state, else NULL. */
+    /**
+     * (row_count) For a term: a chance to save work, which may be ignored. A row that is not active needs no Jacobian
+     * and, if it is a satisfied inequality, may be given any value <= 0. NULL for the dynamics.
+     */
+    const bool *active;
+    const double *multipliers; /**< (row_count) For a term's Hessian: the factor of each row. */
+} tac_knot;
+
+/**
+ * A function of a knot, or a derivative of one, written to @p output. Matrices are row-major and zeroed beforehand.
+ * At a trial point, a failure or an output that is not finite shortens the step; anywhere else it ends the solve.
+ */
+typedef tac_status (*tac_knot_function)(void *context, const tac_knot *knot, double *output);
+
+/** How the state moves. Fields left zero are valid defaults, except the sizes, the time step and the function. */
+typedef struct tac_dynamics {
+    int state_size;         /**< Entries of a state, four for each quaternion. At least 1. */
+    int control_size;       /**< At least 1. */
+    const int *quaternions; /**< (quaternion_count) Ascending: where in the state each (w, x, y, z) starts. Copied. */
+    int quaternion_count;   /**< 0 if the state is a plain vector, as it is with angles or MRPs. */
+    double time_step;       /**< Seconds between knots. */
+    bool continuous;        /**< Whether the function gives a rate, to be integrated by fourth-order Runge-Kutta. */
+    /** The next state (state_size) or, if continuous, its rate (tangent): a world angular velocity for a quaternion. */
+    tac_knot_function function;
+    /** (tangent x (tangent + control_size)) The function's derivative by state and control. NULL for differences. */
+    tac_knot_function jacobian;
+    void *context; /**< Passed to both; must outlive the trajectory. */
+} tac_dynamics;
+
+/** What the optimiser does with the rows c of a term. */
+typedef enum tac_term_kind {
+    TAC_TERM_INEQUALITY,    /**< Keeps every c <= 0. */
+    TAC_TERM_EQUALITY,      /**< Keeps every c = 0. */
+    TAC_TERM_LEAST_SQUARES, /**< Adds weight * c^2 / 2 to the cost. */
+    TAC_TERM_COST,          /**< Adds weight * c to the cost. */
+} tac_term_kind;
+
+/**
+ * A constraint or a cost. Its derivatives have a column for each tangent coordinate of the state, then for each
+ * control, then, with uses_next_state, for each tangent coordinate of the next state.
+ */
+typedef struct tac_term {
+    const char *name;           /**< For reports. Copied. */
+    tac_term_kind kind;         /**< An inequality by default. */
+    int row_count;              /**< At least 1. */
+    double weight;              /**< Multiplies a cost, or a constraint's penalty. 0 stands for 1. */
+    bool uses_next_state;       /**< Whether the rows depend on the next knot too, as those on the motion do. */
+    tac_knot_function function; /**< (row_count) The rows. */
+    tac_knot_function jacobian; /**< (row_count x columns) NULL for differences. */
+    /**
+     * (columns x columns) The sum of the rows' Hessians, each times its entry of tac_knot::multipliers. A TAC_TERM_COST
+     * always uses it, by differences if it is NULL. Other kinds use it if it is given and use_hessians is set.
+     */
+    tac_knot_function hessian;
+    /** Writes what a row stands for, at most @p size bytes with the terminator, for reports. May be NULL. */
+    void (*describe)(void *context, int row, char *text, int size);
+    void (*destroy)(void *context); /**< Called when the trajectory is destroyed, if the term was added. May be NULL. */
+    void *context;                  /**< Passed to all of the above. */
+} tac_term;
+
+/** Where a solve stands: after each iteration for the log, and at its end. */
+typedef struct tac_trajectory_result {
+    int iterations;         /**< Steps tried so far. */
+    double cost;            /**< Without the constraints' penalties. */
+    double violation;       /**< The largest of any constraint row, in that row's units. */
+    double defect;          /**< The largest entry by which a state misses the step from the knot before it. */
+    double penalty;         /**< The present penalty on violations. */
+    double step;            /**< The fraction of the last step that was taken, from 0 to 1. */
+    const char *worst_term; /**< The name of the most violated constraint, or NULL. Owned by the trajectory. */
+    int worst_knot;         /**< Its knot, or -1. */
+    int worst_row;          /**< Its row, or -1. */
+    bool stationary;        /**< Whether the gradient vanishes to cost_tolerance. False if the solve ended on a kink. */
+} tac_trajectory_result;
+
+/** How to solve. */
+typedef struct tac_trajectory_options {
+    double tolerance;       /**< The violation and the defect that are allowed. 1e-4 by default. */
+    double cost_tolerance;  /**< Stop when less than this fraction of the cost is left to gain. 1e-4 by default. */
+    int max_iterations;     /**< At least 1; 500 by default. */
+    double time_limit;      /**< Seconds of real time, looked at between passes over the knots. Infinite by default. */
+    double initial_penalty; /**< 1 by default. Raise it, to 1e3 say, if a solve is warm or has few iterations. */
+    bool use_hessians;      /**< Whether to use the Hessians of constraints and least squares. False by default. */
+    /** Called with the guess and after each iteration, or NULL. */
+    void (*log)(void *context, const tac_trajectory_result *progress);
+    void *log_context; /**< Passed to log. */
+} tac_trajectory_options;
+
+/** The default options. */
+TAC_API tac_trajectory_options tac_trajectory_default_options(void);
+
+/** A ready log that prints a table to the `FILE *` @p file, or to standard output if that is NULL. */
+TAC_API void tac_trajectory_print_progress(void *file, const tac_trajectory_result *progress);
+
+/**
+ * Creates a problem with no cost and no constraint. Its start and its references are zero, with identity quaternions.
+ * Its guess is the reference controls, rolled out from the start.
+ * @param knot_count At least 2.
+ * @retval TAC_INVALID_ARGUMENT,TAC_TOO_LARGE,TAC_OUT_OF_MEMORY @p out is untouched.
+ */
+TAC_API tac_status tac_trajectory_create(const tac_dynamics *dynamics, int knot_count, tac_trajectory **out);
+
+/** Frees a trajectory and destroys its terms. NULL is fine. */
+TAC_API void tac_trajectory_destroy(tac_trajectory *trajectory);
+
+/** Fixes the @p state (state_size) of knot 0. The rest of the guess or of the last solution is kept. */
+TAC_API tac_status tac_trajectory_set_start(tac_trajectory *trajectory, const double *state);
+
+/** Requires the last knot to have this @p state (state_size), as the constraint "goal". NULL lifts that. */
+TAC_API tac_status tac_trajectory_set_goal(tac_trajectory *trajectory, const double *state);
+
+/**
+ * Sets the quadratic cost of each knot in a range to the sum of weight * (entry - its reference)^2 / 2. The error of
+ * a quaternion is the world rotation vector that turns its reference into it.
+ * @param state_weights,control_weights (tangent) and (control_size), none negative. NULL stands for zeros.
+ */
+TAC_API tac_status tac_trajectory_set_weights(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                              const double *state_weights, const double *control_weights);
+
+/**
+ * Sets the quadratic cost of each knot in a range to e'We / 2, where e is the error of the state, then of the control.
+ * @param weights W, ((tangent + control_size) squared), symmetric and positive semidefinite.
+ */
+TAC_API tac_status tac_trajectory_set_weight_matrix(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                                    const double *weights);
+
+/** Sets what the quadratic cost pulls towards: @p state (state_size) and @p control (control_size). NULL keeps one. */
+TAC_API tac_status tac_trajectory_set_reference(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                                const double *state, const double *control);
+
+/**
+ * Bounds the states of a range of knots, as the constraint "state bounds". Knot 0 is given, and so exempt.
+ * @param lower,upper (state_size) NULL or an infinite entry is no bound, which those of a quaternion must be.
+ */
+TAC_API tac_status tac_trajectory_set_state_bounds(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                                   const double *lower, const double *upper);
+
+/**
+ * Bounds the controls of a range of knots, as the constraint "control bounds". The last knot has none to bound.
+ * @param lower,upper (control_size) NULL or an infinite entry is no bound.
+ */
+TAC_API tac_status tac_trajectory_set_control_bounds(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                                     const double *lower, const double *upper);
+
+/** Adds a copy of @p term at each knot of a range, which must leave out the last knot if it uses the next state. */
+TAC_API tac_status tac_trajectory_add_term(tac_trajectory *trajectory, int first_knot, int last_knot,
+                                           const tac_term *term);
+
+/**
+ * Sets where the next solve begins, and forgets the multipliers. The guess may collide and may violate the dynamics.
+ * @param states (knot_count x state_size) The start replaces the first. NULL rolls the controls out from the start.
+ * @param controls ((knot_count - 1) x control_size) NULL takes the reference controls when the solve begins.
+ */
+TAC_API tac_status tac_trajectory_set_guess(tac_trajectory *trajectory, const double *states, const double *controls);
+
+/**
+ * Finds a local minimum, from the guess or from the last solution and its multipliers. Allocates nothing.
+ * Unless the arguments are invalid, the trajectory and @p result hold the best iterate afterwards, and on failure the
+ * message names the worst constraint, its knot and what its row stands for.
+ * @param options NULL selects the defaults.
+ * @param[out] result May be NULL.
+ * @retval TAC_OK The constraints and the dynamics hold to the tolerance, and the cost has stopped falling.
+ * @retval TAC_ITERATION_LIMIT,TAC_TIME_LIMIT Solving again, from the result's penalty, goes on from here.
+ * @retval TAC_INFEASIBLE The largest penalty does not reduce the violation: no solution lies near the guess.
+ * @retval TAC_STALLED No step lowers the cost as the derivatives say it should: see tac_trajectory_check().
+ * @retval TAC_CALLBACK_FAILED A callback failed or gave a NaN; the message names it and the knot.
+ */
+TAC_API tac_status tac_trajectory_solve(tac_trajectory *trajectory, const tac_trajectory_options *options,
+                                        tac_trajectory_result *result);
+
+/**
+ * Moves the horizon forward by @p duration seconds, which need not be whole steps, as the warm start of model
+ * predictive control. The states, the start among them, the controls and the multipliers are interpolated, and their
+ * last values held. Costs, bounds and terms stay at their knots. Set the measured start afterwards.
+ */
+TAC_API tac_status tac_trajectory_shift(tac_trajectory *trajectory, double duration);
+
+/** The number of knots; 0 for NULL. */
+TAC_API int tac_trajectory_knot_count(const tac_trajectory *trajectory);
+
+/** The state (state_size) of a knot, valid until the trajectory next changes. NULL if there is no such knot. */
+TAC_API const double *tac_trajectory_state(const tac_trajectory *trajectory, int knot);
+
+/** The control (control_size) of a knot, valid until the trajectory next changes. NULL if that knot has none. */
+TAC_API const double *tac_trajectory_control(const tac_trajectory *trajectory, int knot);
+
+/**
+ * The feedback gain K (control_size x tangent) of a knot from the last solve: off the trajectory, apply the control
+ * plus K times the state's error. Valid until the trajectory next changes. NULL if that knot has no control.
+ */
+TAC_API const double *tac_trajectory_gain(const tac_trajectory *trajectory, int knot);
+
+/** Writes the @p control (control_size) that the feedback of a knot gives at @p state (state_size). */
+TAC_API tac_status tac_trajectory_feedback(const tac_trajectory *trajectory, int knot, const double *state,
+                                           double *control);
+
+/**
+ * The multipliers (row_count) of the first constraint of that @p name at a knot, or NULL if there is none. They are
+ * the cost of tightening each row. Bounds have a row for each lower bound, then one for each upper bound.
+ */
+TAC_API const double *tac_trajectory_multipliers(const tac_trajectory *trajectory, const char *name, int knot);
+
+/**
+ * Compares every Jacobian and Hessian that the dynamics and the terms supply with finite differences, close to each
+ * knot of the guess or of the last solution. Kinks are not faults. Allocates.
+ * @retval TAC_OK All agree.
+ * @retval TAC_CHECK_FAILED The message names the callback, the knot, the entry and both values.
+ * @retval TAC_CALLBACK_FAILED,TAC_OUT_OF_MEMORY Nothing is known.
+ */
+TAC_API tac_status tac_trajectory_check(tac_trajectory *trajectory);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

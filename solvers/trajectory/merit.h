@@ -1,0 +1,58 @@
+/*
+ * The augmented Lagrangian: its value on a path, and its linear-quadratic model.
+ *
+ * With the penalty r and the multiplier m, a constraint row c adds (m + r c)^2 / (2 r), which for an inequality is cut
+ * off at m + r c = 0. So every part but a general cost is at least 0, and a sum can stop once it is too large.
+ */
+#ifndef TACTUS_SOLVERS_TRAJECTORY_MERIT_H
+#define TACTUS_SOLVERS_TRAJECTORY_MERIT_H
+
+#include "solvers/trajectory/problem.h"
+
+typedef struct merit {
+    double cost;
+    double penalties;  /* what the constraints add */
+    double unshifted;  /* what they would add with no multipliers */
+    double slack_cost; /* multiplier times slack, over the satisfied inequalities: 0 at a solution */
+    int active_count;  /* inequalities and equalities that add anything */
+    double violation;
+    const placed_term *worst;
+    int worst_knot, worst_row;
+} merit;
+
+static inline double merit_total(const merit *m)
+{
+    return m->cost + m->penalties;
+}
+
+/*
+ * Evaluates a path, leaving each term's rows in its trial values. Stops early, with a total above `ceiling`, once the
+ * whole is sure to be.
+ */
+tac_status tac_merit_evaluate(tac_trajectory *trajectory, const path *p, double penalty, double ceiling, merit *m);
+
+/* Makes the trial values the present ones. */
+void tac_merit_accept(tac_trajectory *trajectory);
+
+/* Notes which rows must be evaluated exactly, as it must be after the multipliers change. */
+void tac_merit_mark_held_rows(tac_trajectory *trajectory);
+
+/* The first-order update of the multipliers under `penalty`. Then makes `m` that of `next_penalty`. */
+void tac_merit_update_multipliers(tac_trajectory *trajectory, double penalty, double next_penalty, merit *m);
+
+/* Writes the model's steps at the present path. */
+tac_status tac_merit_model_dynamics(tac_trajectory *trajectory);
+
+typedef struct model_settings {
+    double penalty;
+    bool use_hessians;
+    int64_t blocked_since; /* inequalities that have pressed since this evaluation count as active */
+} model_settings;
+
+/* Writes the model's costs at the present path, after its steps. `offset` gets its value there, less the merit. */
+tac_status tac_merit_model_costs(tac_trajectory *trajectory, const model_settings *settings, double *offset);
+
+/* Writes a knot's state and control less their references to trajectory->error. */
+void tac_merit_reference_error(tac_trajectory *trajectory, const path *p, int knot);
+
+#endif

@@ -1,0 +1,97 @@
+#include "solvers/trajectory/state_space.h"
+
+#include "lib/status.h"
+
+#include <string.h>
+
+/* Where the run of plain entries that comes before a quaternion ends. The last run has none after it. */
+static int run_end(const state_space *space, int run)
+{
+    return run < space->quaternion_count ? space->quaternions[run] : space->size;
+}
+
+static void store_unit(double *entries, quaternion q)
+{
+    q = quaternion_unit(q);
+    entries[0] = q.w;
+    vec3_store(entries + 1, quaternion_vector(q));
+}
+
+/* I + first [w] + second [w]^2 */
+static mat3 skew_series(vec3 w, double first, double second)
+{
+    const mat3 skew = mat3_skew(w);
+    return mat3_add(mat3_identity(), mat3_add(mat3_scale(first, skew), mat3_scale(second, mat3_multiply(skew, skew))));
+}
+
+/* Below this squared angle the closed forms cancel, and two terms of their series are as good. */
+static const double small_turn = 1e-5;
+
+mat3 tac_space_exp_jacobian(vec3 w)
+{
+    const double square = vec3_dot(w, w), angle = sqrt(square);
+    if (square < small_turn)
+        return skew_series(w, 0.5 - square / 24, 1.0 / 6 - square / 120);
+    return skew_series(w, (1 - cos(angle)) / square, (1 - sin(angle) / angle) / square);
+}
+
+mat3 tac_space_log_jacobian(vec3 w)
+{
+    const double square = vec3_dot(w, w), half = sqrt(square) / 2;
+    return skew_series(w, -0.5, square < small_turn ? 1.0 / 12 + square / 720 : (1 - half / tan(half)) / square);
+}
+
+int tac_space_coordinate(const state_space *space, int entry)
+{
+    int passed = 0;
+    for (; passed < space->quaternion_count && space->quaternions[passed] <= entry; passed++)
+        if (entry < space->quaternions[passed] + 4)
+            return -1;
+    return entry - passed;
+}
+
+tac_status tac_space_check(const state_space *space, const char *name, const double *state)
+{
+    TAC_TRY(tac_require_finite_array(state, space->size, name));
+    for (int i = 0; i < space->quaternion_count; i++) {
+        const quaternion q = space_quaternion(state + space->quaternions[i]);
+        if (!isnormal(quaternion_dot(q, q)))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "the quaternion at %s[%d] cannot be normalised: (%g, %g, %g, %g)",
+                            name, space->quaternions[i], q.w, q.x, q.y, q.z);
+    }
+    return TAC_OK;
+}
+
+void tac_space_copy(const state_space *space, const double *state, double *copy)
+{
+    memmove(copy, state, space->size * sizeof *copy);
+    for (int i = 0; i < space->quaternion_count; i++)
+        store_unit(copy + space->quaternions[i], space_quaternion(copy + space->quaternions[i]));
+}
+
+void tac_space_displace(const state_space *space, const double *state, const double *displacement, double scale,
+                        double *moved)
+{
+    for (int run = 0, i = 0;; run++, i += 4) {
+        for (const int end = run_end(space, run); i < end; i++)
+            moved[i] = state[i] + scale * displacement[i - run];
+        if (run == space->quaternion_count)
+            return;
+        const quaternion turn =
+            tac_quaternion_from_rotation_vector(vec3_scale(scale, vec3_load(displacement + i - run)));
+        store_unit(moved + i, quaternion_multiply(turn, space_quaternion(state + i)));
+    }
+}
+
+void tac_space_difference(const state_space *space, const double *to, const double *from, double *displacement)
+{
+    for (int run = 0, i = 0;; run++, i += 4) {
+        for (const int end = run_end(space, run); i < end; i++)
+            displacement[i - run] = to[i] - from[i];
+        if (run == space->quaternion_count)
+            return;
+        const quaternion turn =
+            quaternion_multiply(space_quaternion(to + i), quaternion_conjugate(space_quaternion(from + i)));
+        vec3_store(displacement + i - run, tac_quaternion_to_rotation_vector(turn));
+    }
+}

@@ -1,0 +1,44 @@
+/* Vectors that may hold unit quaternions. In tangent coordinates each of those is a world rotation vector. */
+#ifndef TACTUS_SOLVERS_TRAJECTORY_STATE_SPACE_H
+#define TACTUS_SOLVERS_TRAJECTORY_STATE_SPACE_H
+
+#include "lib/rotation.h"
+
+typedef struct state_space {
+    int size, tangent;
+    int quaternion_count;
+    int *quaternions; /* where each starts, ascending */
+} state_space;
+
+/* Where a quaternion's rotation vector starts among the tangent coordinates. */
+static inline int space_rotation(const state_space *space, int index)
+{
+    return space->quaternions[index] - index;
+}
+
+static inline quaternion space_quaternion(const double *entries)
+{
+    return (quaternion){entries[0], entries[1], entries[2], entries[3]};
+}
+
+/* J(w), for which exp(w + dw) = exp(J dw) exp(w), and its inverse. */
+mat3 tac_space_exp_jacobian(vec3 w);
+mat3 tac_space_log_jacobian(vec3 w);
+
+/* The tangent coordinate of an entry, or -1 if it is part of a quaternion. */
+int tac_space_coordinate(const state_space *space, int entry);
+
+/* Refuses, under this name, a state that is NULL, is not finite or has a zero quaternion. */
+tac_status tac_space_check(const state_space *space, const char *name, const double *state);
+
+/* Copies a state, which may be `copy` itself, and normalises its quaternions. */
+void tac_space_copy(const state_space *space, const double *state, double *copy);
+
+/* Writes state + scale * displacement. `moved` may be `state`. */
+void tac_space_displace(const state_space *space, const double *state, const double *displacement, double scale,
+                        double *moved);
+
+/* Writes the displacement that takes `from` to `to`, turning the shorter way. */
+void tac_space_difference(const state_space *space, const double *to, const double *from, double *displacement);
+
+#endif
