@@ -4,7 +4,7 @@
 #include "lib/status.h"
 #include "solvers/conic/cone.h"
 
-enum { MOST_STEPS = 6, MOST_FACTORISATIONS = 3 };
+enum { MOST_STEPS = 10, MOST_FACTORISATIONS = 6 };
 
 /* Lets the polish converge where the solution or the multipliers are not unique. */
 static const double polish_shift = 1e-11;
@@ -184,22 +184,34 @@ static void take_newton_step(const active_set *set)
     tac_conic_rows_add_product(&program->M, -1, set->trial.x, set->trial.s);
 }
 
-bool tac_conic_polish(active_set *set, conic_point point, conic_errors *errors)
+/* A necessary condition for F_w to be regular. */
+static bool may_be_regular(const active_set *set)
+{
+    const conic_program *program = set->program;
+    const bool may_curve = program->is_quadratic || program->cone_count > 0;
+    return may_curve ? set->equation_count <= program->variables : set->equation_count == program->variables;
+}
+
+bool tac_conic_polish(active_set *set, conic_point point, conic_errors *errors, double tolerance)
 {
     const conic_program *program = set->program;
     tac_conic_point_copy(program, point, set->trial);
+    const bool is_early = tolerance < INFINITY;
+    const double required = is_early ? smaller(tolerance, resolved_error) : INFINITY;
     bool improved = false;
     double last_error = INFINITY;
     for (int step = 0, factorisations = 0;; step++) {
         const bool changed = classify(set) || step == 0;
         const conic_errors found = tac_conic_measure(program, set->trial, 1, set->residuals);
         const double error = worst_error(found);
-        if (error < worst_error(*errors)) {
+        if (error < worst_error(*errors) && error <= required) {
             tac_conic_point_copy(program, set->trial, point);
             *errors = found;
             improved = true;
         }
         if (error <= polished_error || step == MOST_STEPS || (step > 1 && !(error < last_error / 2)))
+            return improved;
+        if (is_early && !may_be_regular(set))
             return improved;
         /* The first factor serves on while the same rows are active and the error falls fast. */
         const bool is_stale = changed || (error > resolved_error && error > 1e-2 * last_error);

@@ -30,8 +30,12 @@ typedef struct active_set {
 void tac_conic_active_set_allocate(active_set *set, const conic_program *program, pivoted_factor storage,
                                    int most_equations, memory_pool *pool);
 
-/* Replaces a point and its errors by better ones, if Newton's method finds any. Returns whether it did. */
-bool tac_conic_polish(active_set *set, conic_point point, conic_errors *errors);
+/*
+ * Replaces a point and its errors by better ones, if Newton's method finds any, and returns whether it did. With a
+ * finite `tolerance` the attempt is an early one: it is given up at a sign of degeneracy, and must end near rounding
+ * error.
+ */
+bool tac_conic_polish(active_set *set, conic_point point, conic_errors *errors, double tolerance);
 
 /* Factors F_w at a solution. TAC_NOT_DIFFERENTIABLE if it is singular, or if the active set is about to change. */
 tac_status tac_conic_active_set_factor(active_set *set, conic_point solution);

@@ -34,7 +34,7 @@ void tac_blas_add_product(matrix a, bool transposed, double s, const double *x, 
 /* C += A'A, or A A'. */
 void tac_blas_add_gram(matrix a, bool of_columns, matrix c);
 
-/* Replaces A by L, with A = L L'. False if A is not positive definite. */
+/* Replaces A by L, with A = L L', in a form that only the next two read. False if A is not positive definite. */
 bool tac_blas_cholesky(matrix a);
 
 /* Replaces x by L^-1 x, or L'^-1 x. */
@@ -43,7 +43,7 @@ void tac_blas_solve_triangle(matrix l, bool transposed, double *x);
 /* Replaces B by B L'^-1. */
 void tac_blas_divide_by_triangle(matrix l, matrix b);
 
-/* A symmetric indefinite matrix and its Bunch-Kaufman factors. */
+/* A packed symmetric indefinite matrix, or its pivoted factors. */
 typedef struct pivoted_factor {
     matrix matrix;
     int *pivots;  /* Two for each row: the second half is workspace. */

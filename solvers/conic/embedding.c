@@ -50,13 +50,14 @@ static void shift_inside(const conic_program *program, double *v)
 }
 
 /* With W = I the system is a least-squares problem: of the slacks for x, and of the multipliers for z. */
-void tac_conic_embedding_start(conic_embedding *method)
+void tac_conic_embedding_start(conic_embedding *method, double proximal_weight)
 {
     const conic_program *program = method->program;
     const int n = program->variables, p = program->equalities, rows = program->rows;
     const conic_point point = method->point;
     method->tau = method->kappa = 1;
     method->newton.is_pivoted = false;
+    method->newton.proximal_weight = proximal_weight;
     dense_zero(n + rows, point.x);
     dense_zero(rows, point.s);
     add_to_axes(program, 1, point.z);
@@ -214,7 +215,8 @@ bool tac_conic_embedding_step(conic_embedding *method, double tolerance)
     tac_conic_newton_unscale(newton, method->scaled_residual + n);
 
     /* An error of the solve lands in the next residuals, so it must be small beside those, or beside the tolerance. */
-    const double accuracy = 1e-4 * larger(dense_largest(count, method->residuals.all), tolerance * method->tau);
+    const double residual = larger(dense_largest(count, method->residuals.all), tolerance * method->tau);
+    const double accuracy = residual > 1e-2 && !newton->is_pivoted ? INFINITY : 1e-4 * residual;
     if (!find_step(method, accuracy) && !newton->is_pivoted) {
         newton->is_pivoted = true;
         if (!tac_conic_newton_factor(newton, method->point))

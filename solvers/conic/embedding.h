@@ -27,7 +27,7 @@ typedef struct conic_embedding {
 void tac_conic_embedding_allocate(conic_embedding *method, const conic_program *program, memory_pool *pool);
 
 /* Chooses the first point. */
-void tac_conic_embedding_start(conic_embedding *method);
+void tac_conic_embedding_start(conic_embedding *method, double proximal_weight);
 
 /* Takes one step from a point whose residuals have been measured. False if no step can be taken. */
 bool tac_conic_embedding_step(conic_embedding *method, double tolerance);

@@ -4,8 +4,6 @@
 
 enum { MOST_REFINEMENTS = 6 };
 
-static const double proximal_weight = 1e-12;
-
 /* Relative shift of a Cholesky factor's diagonal, which outweighs the rounding of its entries. Refinement undoes it. */
 static const double cholesky_shift = 2e-15;
 
@@ -100,7 +98,7 @@ static void start_normal_matrix(const newton_system *system, matrix normal)
     const int n = system->program->variables;
     for (int j = 0; j < n; j++) {
         dense_copy(n - j, matrix_column(system->program->P, j) + j, matrix_column(normal, j) + j);
-        matrix_column(normal, j)[j] += proximal_weight;
+        matrix_column(normal, j)[j] += system->proximal_weight;
     }
     for (int i = 0; i < N->bound_count; i++)
         matrix_column(normal, N->bound_column[i])[N->bound_column[i]] += N->bound_entry[i] * N->bound_entry[i];
@@ -126,7 +124,7 @@ static bool factor_normal_equations(const newton_system *system)
     tac_blas_divide_by_triangle(system->normal, system->coupling);
     dense_zero(p * p, system->schur.entries);
     tac_blas_add_gram(system->coupling, false, system->schur);
-    return shifted_cholesky(system->schur, proximal_weight);
+    return shifted_cholesky(system->schur, system->proximal_weight);
 }
 
 static void solve_normal_equations(const newton_system *system, const double *right_side, double *solution)
@@ -190,7 +188,7 @@ static bool factor_pivoted(newton_system *system)
             break;
         for (int j = 0; j < n; j++)
             matrix_column(all, j)[place] = scale * matrix_column(N, j)[i];
-        matrix_column(all, place)[place] = i < system->program->equalities ? -proximal_weight : -scale * scale;
+        matrix_column(all, place)[place] = i < system->program->equalities ? -system->proximal_weight : -scale * scale;
         place++;
     }
     return tac_blas_pivoted_factor(&system->pivoted);
@@ -232,8 +230,8 @@ static double find_miss(const newton_system *system, const double *right_side, c
     const int n = program->variables, p = program->equalities;
     double *miss = system->miss;
     dense_copy(n + p, right_side, miss);
-    dense_add_scaled(n, -proximal_weight, solution, miss);
-    dense_add_scaled(p, proximal_weight, solution + n, miss + n);
+    dense_add_scaled(n, -system->proximal_weight, solution, miss);
+    dense_add_scaled(p, system->proximal_weight, solution + n, miss + n);
     if (program->is_quadratic)
         tac_blas_add_product(program->P, false, -1, solution, miss);
     tac_conic_rows_add_transposed_product(&system->N, -1, solution + n, miss);
@@ -254,6 +252,8 @@ bool tac_conic_newton_solve(const newton_system *system, const double *right_sid
         system->is_pivoted ? solve_pivoted : solve_normal_equations;
     const int count = unknown_count(system->program);
     solve(system, right_side, solution);
+    if (accuracy == INFINITY)
+        return true;
     double miss = find_miss(system, right_side, solution);
     for (int round = 0; round < MOST_REFINEMENTS && miss > accuracy; round++) {
         solve(system, system->miss, system->correction);

@@ -14,6 +14,7 @@
 
 typedef struct newton_system {
     const conic_program *program;
+    double proximal_weight; /* d */
     cone_scaling *cones;
     double *w, *lambda; /* By row. On the equalities they are 1 and 0. */
     conic_rows N;

@@ -8,6 +8,8 @@
 /* Iterations in a row that bring neither a solution nor a certificate any nearer. */
 enum { MOST_IDLE_ITERATIONS = 15 };
 
+enum { OUTCOME_COUNT = 3, CHEAP_POLISH_VARIABLES = 24 };
+
 tac_conic_options tac_conic_default_options(void)
 {
     return (tac_conic_options){.tolerance = 1e-8, .max_iterations = 200, .polish = true};
@@ -95,39 +97,83 @@ static void keep_as_best(tac_conic *solver, conic_errors errors)
     solver->errors = errors;
 }
 
-static tac_status iterate(tac_conic *solver, const tac_conic_options *options, int *iterations)
+/* How one run of the interior-point method is getting on. */
+typedef struct progress {
+    double nearest[OUTCOME_COUNT]; /* The least error so far of a solution and of each certificate. */
+    int idle_iterations;
+    double next_polish; /* The error at which to try for an early finish. */
+} progress;
+
+/* An outcome that has been reached; else TAC_STALLED, or TAC_ITERATION_LIMIT if more iterations may help. */
+static tac_status find_outcome(const tac_conic *solver, conic_errors errors, double tolerance, progress *run)
+{
+    static const tac_status outcomes[OUTCOME_COUNT] = {TAC_OK, TAC_INFEASIBLE, TAC_UNBOUNDED};
+    const conic_embedding *method = &solver->method;
+    double distances[OUTCOME_COUNT] = {worst_error(errors), INFINITY, INFINITY};
+    if (method->kappa > method->tau) {
+        distances[1] = tac_conic_infeasibility_error(&solver->program, method->point, solver->scaled_work);
+        distances[2] = tac_conic_unboundedness_error(&solver->program, method->point, solver->scaled_work);
+    }
+    /* Far from the end, the relative errors may rise for a long while. */
+    run->idle_iterations += run->nearest[0] < 1e-2;
+    for (int k = 0; k < OUTCOME_COUNT; k++) {
+        if (distances[k] <= tolerance)
+            return outcomes[k];
+        if (distances[k] < run->nearest[k]) {
+            run->nearest[k] = distances[k];
+            run->idle_iterations = 0;
+        }
+    }
+    return run->idle_iterations > MOST_IDLE_ITERATIONS ? TAC_STALLED : TAC_ITERATION_LIMIT;
+}
+
+/* In a larger program, a polish that fails costs several iterations. */
+static bool is_polish_cheap(const tac_conic *solver)
+{
+    return solver->program.variables <= CHEAP_POLISH_VARIABLES;
+}
+
+/* On a regular program the active rows show long before the gap closes, and Newton's method then ends the solve. */
+static bool finishes_early(tac_conic *solver, double tolerance, progress *run)
+{
+    if (worst_error(solver->errors) > run->next_polish)
+        return false;
+    run->next_polish = worst_error(solver->errors) / (is_polish_cheap(solver) ? 10 : 100);
+    solver->is_polished = tac_conic_polish(&solver->active, solver->best, &solver->errors, tolerance);
+    return solver->is_polished;
+}
+
+static tac_status iterate(tac_conic *solver, const tac_conic_options *options, double proximal_weight, int *iterations)
 {
     const conic_program *program = &solver->program;
     conic_embedding *method = &solver->method;
-    double nearest[3] = {INFINITY, INFINITY, INFINITY};
-    tac_conic_embedding_start(method);
-    for (int iteration = 0, last_progress = 0;; iteration++) {
-        *iterations = iteration;
+    progress run = {{INFINITY, INFINITY, INFINITY}, 0, is_polish_cheap(solver) ? 1 : 1e-3};
+    tac_conic_embedding_start(method, proximal_weight);
+    for (;; ++*iterations) {
         const conic_errors errors = tac_conic_measure(program, method->point, method->tau, method->residuals);
         if (options->log)
             options->log(options->log_context,
-                         &(tac_conic_iteration){iteration, errors.objective, errors.primal, errors.dual, errors.gap});
-        if (iteration == 0 || worst_error(errors) < worst_error(solver->errors))
+                         &(tac_conic_iteration){*iterations, errors.objective, errors.primal, errors.dual, errors.gap});
+        if (*iterations == 0 || worst_error(errors) < worst_error(solver->errors))
             keep_as_best(solver, errors);
-
-        const bool may_be_certificate = method->kappa > method->tau;
-        const tac_status outcomes[3] = {TAC_OK, TAC_INFEASIBLE, TAC_UNBOUNDED};
-        const double distances[3] = {
-            worst_error(errors),
-            may_be_certificate ? tac_conic_infeasibility_error(program, method->point, solver->scaled_work) : INFINITY,
-            may_be_certificate ? tac_conic_unboundedness_error(program, method->point, solver->scaled_work) : INFINITY};
-        for (int k = 0; k < 3; k++) {
-            if (distances[k] <= options->tolerance)
-                return outcomes[k];
-            if (distances[k] < nearest[k] || worst_error(solver->errors) > 1e-3)
-                last_progress = iteration;
-            nearest[k] = smaller(distances[k], nearest[k]);
-        }
-        if (iteration == options->max_iterations)
-            return TAC_ITERATION_LIMIT;
-        if (iteration > last_progress + MOST_IDLE_ITERATIONS || !tac_conic_embedding_step(method, options->tolerance))
+        const tac_status outcome = find_outcome(solver, errors, options->tolerance, &run);
+        if (outcome != TAC_ITERATION_LIMIT || *iterations >= options->max_iterations)
+            return outcome;
+        if (options->polish && finishes_early(solver, options->tolerance, &run))
+            return TAC_OK;
+        if (!tac_conic_embedding_step(method, options->tolerance))
             return TAC_STALLED;
     }
+}
+
+/* Where the solutions form an unbounded set, iterates may drift along it until rounding swamps the gap. */
+static tac_status iterate_with_retries(tac_conic *solver, const tac_conic_options *options, int *iterations)
+{
+    static const double proximal_weights[] = {1e-12, 1e-8, 1e-5};
+    tac_status status = TAC_STALLED;
+    for (int k = 0; k < TAC_LENGTH(proximal_weights) && status == TAC_STALLED; k++)
+        status = iterate(solver, options, proximal_weights[k], iterations);
+    return status;
 }
 
 static void export_point(const tac_conic *solver, conic_point point, double factor)
@@ -173,15 +219,16 @@ tac_status tac_conic_solve(tac_conic *solver, const tac_conic_data *data, const 
     TAC_TRY(tac_conic_require_convex(solver->program.variables, data->P, solver->method.newton.normal.entries));
 
     tac_conic_program_load(&solver->program, data);
-    int iterations;
-    tac_status status = iterate(solver, &chosen, &iterations);
+    solver->is_polished = false;
+    int iterations = 0;
+    const tac_status status = iterate_with_retries(solver, &chosen, &iterations);
     const bool has_certificate = status == TAC_INFEASIBLE || status == TAC_UNBOUNDED;
-    const bool polished =
-        chosen.polish && !has_certificate && tac_conic_polish(&solver->active, solver->best, &solver->errors);
+    if (chosen.polish && !has_certificate && !solver->is_polished)
+        solver->is_polished = tac_conic_polish(&solver->active, solver->best, &solver->errors, INFINITY);
     const conic_errors errors = solver->errors;
     solver->is_solved = worst_error(errors) <= chosen.tolerance;
     *result = (tac_conic_result){solver->x,     solver->y,   solver->z,  solver->s,  errors.objective,
-                                 errors.primal, errors.dual, errors.gap, iterations, polished};
+                                 errors.primal, errors.dual, errors.gap, iterations, solver->is_polished};
     if (has_certificate)
         return export_certificate(solver, status, result);
     export_point(solver, solver->best, 1);
@@ -199,7 +246,7 @@ tac_status tac_conic_prepare_derivatives(tac_conic *solver)
     if (solver->is_factored)
         return TAC_OK;
     const conic_program *program = &solver->program;
-    tac_conic_polish(&solver->active, solver->best, &solver->errors);
+    tac_conic_polish(&solver->active, solver->best, &solver->errors, INFINITY);
     TAC_TRY(tac_conic_active_set_factor(&solver->active, solver->best));
     double *y = solver->solution + program->variables;
     tac_conic_export(program, solver->best.x, 1, solver->solution, y, y + program->equalities);

@@ -12,7 +12,7 @@ struct tac_conic {
     active_set active;
     conic_point best; /* The iterate with the least error, over its tau. */
     conic_errors errors;
-    bool is_solved, is_factored;
+    bool is_polished, is_solved, is_factored;
     double *x, *y, *z, *s; /* The result, end to end, in the caller's order and units. */
     /* For derivatives: the polished (x, y, z), laid out likewise; a second such vector; and one of scaled unknowns. */
     double *solution, *given_work, *scaled_work;
