@@ -35,6 +35,9 @@ if prefix != '' and add_languages('cpp', required: false, native: false)
   endforeach
 endif
 
+peer_python = prefix != '' and fs.exists(prefix / 'bin/python') ? prefix / 'bin/python' : ''
+adapters += {'conic': declare_dependency(compile_args: '-DPEER_PYTHON="@0@"'.format(peer_python))}
+
 foreach topic : ['replay', 'soak', 'proximity', 'conic', 'contact', 'cable', 'step', 'trajectory', 'robots']
   topic_sources = run_command(find, topic, '-name', '*.c', check: true).stdout().split()
   if topic_sources.length() > 0
