@@ -1,0 +1,171 @@
+/*
+ * Derivatives of one tree's inverse dynamics.
+ *
+ * Moving freedom k, of axis S, carries all that lies beyond it rigidly. With v and a the velocity and acceleration just
+ * past its group, and u the velocity just before, the force f on any link out there changes by
+ *     d f / d q = S x f + I (a x S + v x (v x S)) + B (v x S),        d f / d v = I ((u + v) x S) + B S,
+ * where B s = (dI/dt) s + s x (I v_link). I and B add up over a subtree, so each entry is a pair of dot products.
+ */
+#include <string.h>
+
+#include "diff/bodies/derivatives.h"
+
+/* The rate of change of a moving body's rotational inertia about a point that stays still. */
+static symmetric3 rotational_inertia_rate(const spatial_inertia *inertia, screw velocity)
+{
+    const symmetric3 *r = &inertia->rotational;
+    const vec3 w = velocity.angular, u = velocity.linear, h = inertia->moment;
+    const vec3 x = vec3_cross(w, (vec3){r->xx, r->xy, r->xz});
+    const vec3 y = vec3_cross(w, (vec3){r->xy, r->yy, r->yz});
+    const vec3 z = vec3_cross(w, (vec3){r->xz, r->yz, r->zz});
+    return (symmetric3){2 * (x.x + h.y * u.y + h.z * u.z), 2 * (y.y + h.x * u.x + h.z * u.z),
+                        2 * (z.z + h.x * u.x + h.y * u.y), x.y + y.x - h.x * u.y - h.y * u.x,
+                        x.z + z.x - h.x * u.z - h.z * u.x, y.z + z.y - h.y * u.z - h.z * u.y};
+}
+
+static void sum_subtree_rates(tac_posture *posture, const body_tree *tree)
+{
+    for (int i = 0; i < tree->link_count; i++) {
+        posture_link *link = &posture->links[tree->links[i]];
+        link->subtree_momentum = link->momentum;
+        link->subtree_inertia_rate = rotational_inertia_rate(&link->inertia, link->velocity);
+    }
+    for (int i = tree->link_count - 1; i > 0; i--) {
+        const int parent_index = posture->model->links[tree->links[i]].parent;
+        if (parent_index == WORLD_LINK)
+            continue;
+        const posture_link *link = &posture->links[tree->links[i]];
+        posture_link *parent = &posture->links[parent_index];
+        parent->subtree_momentum = screw_add(parent->subtree_momentum, link->subtree_momentum);
+        parent->subtree_inertia_rate = symmetric3_add(parent->subtree_inertia_rate, link->subtree_inertia_rate);
+    }
+}
+
+/* B s for a subtree. B ignores the linear part of s. */
+static inline screw coriolis_apply(const posture_link *link, vec3 angular)
+{
+    return (screw){vec3_add(symmetric3_apply(&link->subtree_inertia_rate, angular),
+                            vec3_cross(angular, link->subtree_momentum.angular)),
+                   vec3_scale(2, vec3_cross(angular, link->subtree_momentum.linear))};
+}
+
+/* The angular part of B' s; its linear part is zero. */
+static inline vec3 coriolis_apply_transposed(const posture_link *link, screw s)
+{
+    const vec3 turning = vec3_add(vec3_cross(link->subtree_momentum.angular, s.angular),
+                                  vec3_scale(2, vec3_cross(link->subtree_momentum.linear, s.linear)));
+    return vec3_add(symmetric3_apply(&link->subtree_inertia_rate, s.angular), turning);
+}
+
+static void find_axis_rates(tac_posture *posture, const body_tree *tree)
+{
+    for (int k = tree->first_freedom; k < tree->first_freedom + tree->freedom_count; k++) {
+        const freedom *f = &posture->freedoms[k];
+        const model_link *joint = &posture->model->links[f->link];
+        const posture_link *link = &posture->links[f->link];
+        const bool slides = f->last != link->last_freedom;
+        const screw velocity = slides ? link->slid_velocity : link->velocity;
+        const screw acceleration = slides ? link->slid_acceleration : link->acceleration;
+        const screw rate = screw_cross_motion(velocity, f->axis);
+        screw rate_before = rate;
+        if (joint->type == TAC_JOINT_FREE && !slides)
+            rate_before = screw_cross_motion(link->slid_velocity, f->axis);
+        posture->axis_rates[k] = (axis_rates){
+            .turning = rate.angular,
+            .by_position = screw_add(screw_cross_motion(acceleration, f->axis), screw_cross_motion(velocity, rate)),
+            .by_velocity = screw_add(rate_before, rate)};
+    }
+}
+
+static void differentiate_lone_body(const posture_link *link, double *by_position, double *by_velocity)
+{
+    const symmetric3 *inertia = &link->inertia.rotational;
+    const vec3 spin = link->velocity.angular, spin_rate = link->acceleration.angular;
+    const vec3 inertial_torque = symmetric3_apply(inertia, spin_rate);
+    memset(by_position, 0, 36 * sizeof *by_position);
+    memset(by_velocity, 0, 36 * sizeof *by_velocity);
+    for (int k = 0; k < 3; k++) {
+        const vec3 e = vec3_axis(k), moment = vec3_cross(e, link->inertia.moment);
+        const vec3 momentum =
+            vec3_sub(vec3_cross(e, link->momentum.angular), symmetric3_apply(inertia, vec3_cross(e, spin)));
+        const vec3 torque =
+            vec3_sub(vec3_cross(e, inertial_torque), symmetric3_apply(inertia, vec3_cross(e, spin_rate)));
+        add_pose_rate(
+            vec3_add(vec3_cross(spin_rate, moment), vec3_cross(spin, vec3_cross(spin, moment))),
+            vec3_add(vec3_add(torque, vec3_cross(spin, momentum)), vec3_cross(moment, link->acceleration.linear)),
+            by_position + 3 + k, 6);
+        add_pose_rate(vec3_add(vec3_cross(e, link->momentum.linear), vec3_cross(spin, moment)),
+                      vec3_add(vec3_cross(e, link->momentum.angular), vec3_cross(spin, symmetric3_apply(inertia, e))),
+                      by_velocity + 3 + k, 6);
+    }
+}
+
+void tac_tree_differentiate_dynamics(tac_posture *posture, const body_tree *tree, double *by_position,
+                                     double *by_velocity)
+{
+    if (tree->lone) {
+        differentiate_lone_body(&posture->links[tree->links[0]], by_position, by_velocity);
+        return;
+    }
+    const ptrdiff_t n = tree->size;
+    memset(by_position, 0, (size_t)(n * n) * sizeof *by_position);
+    memset(by_velocity, 0, (size_t)(n * n) * sizeof *by_velocity);
+    sum_subtree_rates(posture, tree);
+    find_axis_rates(posture, tree);
+    const freedom *freedoms = posture->freedoms;
+    for (int k = tree->first_freedom; k < tree->first_freedom + tree->freedom_count; k++) {
+        const posture_link *link = &posture->links[freedoms[k].link];
+        const screw axis = freedoms[k].axis;
+        const axis_rates *rates = &posture->axis_rates[k];
+        const int column = freedoms[k].column;
+
+        /* The joints up to and including its own feel the change in its subtree's force. */
+        const screw force_by_position =
+            screw_add(screw_add(screw_cross_force(axis, link->subtree_force), coriolis_apply(link, rates->turning)),
+                      inertia_apply(&link->subtree_inertia, rates->by_position));
+        const screw force_by_velocity =
+            screw_add(inertia_apply(&link->subtree_inertia, rates->by_velocity), coriolis_apply(link, axis.angular));
+        for (int j = freedoms[k].last; j >= 0; j = freedoms[j].parent) {
+            by_position[freedoms[j].column * n + column] += screw_dot(freedoms[j].axis, force_by_position);
+            by_velocity[freedoms[j].column * n + column] += screw_dot(freedoms[j].axis, force_by_velocity);
+        }
+
+        /* The joints that carry it turn its axis along with that force, and the two effects cancel. */
+        const screw momentum = inertia_apply(&link->subtree_inertia, axis);
+        const vec3 coriolis = coriolis_apply_transposed(link, axis);
+        for (int j = freedoms[k].carrier; j >= 0; j = freedoms[j].parent) {
+            const axis_rates *carrier = &posture->axis_rates[j];
+            by_position[column * n + freedoms[j].column] +=
+                screw_dot(momentum, carrier->by_position) + vec3_dot(coriolis, carrier->turning);
+            by_velocity[column * n + freedoms[j].column] +=
+                screw_dot(momentum, carrier->by_velocity) + vec3_dot(coriolis, freedoms[j].axis.angular);
+        }
+    }
+}
+
+void tac_tree_differentiate_by_mass(const tac_posture *posture, int body, double *tau, double *diagonal)
+{
+    const model_body *entry = &posture->model->bodies[body];
+    const posture_link *link = &posture->links[entry->link];
+    const body_tree *tree = &posture->trees[link->tree];
+    const vec3 centre =
+        vec3_add(vec3_sub(link->pose.position, tree->origin),
+                 mat3_apply(link->rotation, tac_pose_apply(entry->in_link, entry->description.centre_of_mass)));
+    const vec3 acceleration = vec3_add(screw_at(link->acceleration, centre),
+                                       vec3_cross(link->velocity.angular, screw_at(link->velocity, centre)));
+    if (tau)
+        memset(tau, 0, (size_t)tree->size * sizeof *tau);
+    if (diagonal)
+        memset(diagonal, 0, (size_t)tree->size * sizeof *diagonal);
+    const freedom *freedoms = posture->freedoms;
+    for (int k = link->last_freedom; k >= 0; k = freedoms[k].parent) {
+        const vec3 rate = screw_at(freedoms[k].axis, centre);
+        if (tau)
+            tau[freedoms[k].column] += vec3_dot(rate, acceleration);
+        if (!diagonal)
+            continue;
+        diagonal[freedoms[k].column] += vec3_dot(rate, rate);
+        for (int j = freedoms[k].twin; j >= 0; j = freedoms[j].twin)
+            diagonal[freedoms[k].column] += 2 * vec3_dot(rate, screw_at(freedoms[j].axis, centre));
+    }
+}

@@ -1,0 +1,201 @@
+/* What a model refuses, and how its messages name a body. */
+#include <stdio.h>
+
+#include "lib/bodies/model.h"
+#include "lib/status.h"
+
+/* Files give inertias to five or six digits, which can take a thin plate or rod just past what is possible. */
+static const double inertia_tolerance = 1e-5;
+
+body_label tac_body_label(const char *name, int index)
+{
+    body_label label;
+    if (name)
+        (void)snprintf(label.text, sizeof label.text, "body \"%.80s\"", name);
+    else
+        (void)snprintf(label.text, sizeof label.text, "body %d", index);
+    return label;
+}
+
+body_label tac_model_label(const tac_model *model, int body)
+{
+    return tac_body_label(model->bodies[body].description.name, body);
+}
+
+/* Whether shift + scale * s is positive definite, by its leading minors. */
+static bool is_definite(symmetric3 s, double scale, double shift)
+{
+    const vec3 x = {shift + scale * s.xx, scale * s.xy, scale * s.xz};
+    const vec3 y = {x.y, shift + scale * s.yy, scale * s.yz};
+    const vec3 z = {x.z, y.z, shift + scale * s.zz};
+    const vec3 minors = vec3_cross(x, y);
+    return x.x > 0 && minors.z > 0 && vec3_dot(minors, z) > 0;
+}
+
+const char *tac_body_inertia_fault(const tac_body *body)
+{
+    const double *m = body->inertia;
+    if (body->mass < 0)
+        return "its mass is negative";
+    double largest = 0;
+    for (int i = 0; i < 9; i++)
+        largest = fmax(largest, fabs(m[i]));
+    if (largest < 1e-100)
+        return NULL;
+    if (fabs(m[1] - m[3]) + fabs(m[2] - m[6]) + fabs(m[5] - m[7]) > inertia_tolerance * largest)
+        return "its inertia is not symmetric";
+    const symmetric3 inertia = symmetric3_from(m);
+    if (!is_definite(inertia, 1 / largest, inertia_tolerance))
+        return "its inertia has a negative principal moment";
+    if (!is_definite(inertia, -1 / largest, (m[0] + m[4] + m[8]) / (2 * largest) + inertia_tolerance))
+        return "one principal moment of its inertia exceeds the sum of the other two";
+    return NULL;
+}
+
+static bool is_usable_quaternion(quaternion q)
+{
+    const double square = q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z;
+    return square >= 1e-60 && square <= 1e60;
+}
+
+tac_status tac_check_placement(const tac_pose *pose, const char *owner, const char *what)
+{
+    const vec3 r = pose->position;
+    const quaternion q = pose->attitude;
+    if (!is_moderate_vector(r))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its %s has the position (%g, %g, %g)", owner, what, r.x, r.y, r.z);
+    if (!is_usable_quaternion(q))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its %s has the quaternion (%g, %g, %g, %g)", owner, what, q.w, q.x,
+                        q.y, q.z);
+    return TAC_OK;
+}
+
+static tac_status check_not_negative(double value, const char *owner, const char *what)
+{
+    if (value >= 0 && is_moderate(value))
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its %s is %g, but must be finite and not negative", owner, what, value);
+}
+
+static tac_status check_axial_joint(const tac_joint *joint, const char *owner)
+{
+    const vec3 axis = joint->axis;
+    if (!is_moderate_vector(axis) || vec3_dot(axis, axis) < 1e-60)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint's axis (%g, %g, %g) has no direction", owner, axis.x,
+                        axis.y, axis.z);
+    if (!(joint->lower <= joint->upper && joint->lower <= 1e30 && joint->upper >= -1e30))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint's lower and upper limits, %g and %g, leave it no position",
+                        owner, joint->lower, joint->upper);
+    if (!(joint->max_speed > 0 && joint->max_effort > 0))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint's max_speed and max_effort, %g and %g, must be positive",
+                        owner, joint->max_speed, joint->max_effort);
+    TAC_TRY(check_not_negative(joint->damping, owner, "joint's damping"));
+    TAC_TRY(check_not_negative(joint->friction, owner, "joint's friction"));
+    return check_not_negative(joint->rotor_inertia, owner, "joint's rotor inertia");
+}
+
+tac_status tac_body_check(const tac_body *body, int index)
+{
+    const body_label label = tac_body_label(body->name, index);
+    const tac_joint *joint = &body->joint;
+    if (body->parent < TAC_WORLD || body->parent >= index)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its parent, %d, is neither an earlier body nor the world",
+                        label.text, body->parent);
+    if ((unsigned)joint->type > TAC_JOINT_FREE)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %d is not a type of joint", label.text, (int)joint->type);
+    TAC_TRY(tac_check_placement(&joint->placement, label.text, "joint's placement"));
+    if (joint_velocity_count(joint->type) == 1)
+        TAC_TRY(check_axial_joint(joint, label.text));
+    if (!is_moderate(body->mass))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its mass is %g", label.text, body->mass);
+    const vec3 centre = body->centre_of_mass;
+    if (!is_moderate_vector(centre))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its centre of mass is (%g, %g, %g)", label.text, centre.x, centre.y,
+                        centre.z);
+    for (int i = 0; i < 9; i++)
+        if (!is_moderate(body->inertia[i]))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its inertia[%d] is %g", label.text, i, body->inertia[i]);
+    return TAC_OK;
+}
+
+tac_status tac_model_check_body_index(const tac_model *model, int body)
+{
+    TAC_REQUIRE_POINTER(model);
+    if (body < 0 || body >= model->body_count)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "there is no body %d: the model has %d", body, model->body_count);
+    return TAC_OK;
+}
+
+tac_status tac_model_check_body_or_world(const tac_model *model, int body)
+{
+    return model && body == TAC_WORLD ? TAC_OK : tac_model_check_body_index(model, body);
+}
+
+tac_status tac_model_check_geometry_index(const tac_model *model, int geometry)
+{
+    TAC_REQUIRE_POINTER(model);
+    if (geometry < 0 || geometry >= model->geometry_count)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "there is no geometry %d: the model has %d", geometry,
+                        model->geometry_count);
+    return TAC_OK;
+}
+
+tac_status tac_model_check_geometry(const tac_model *model, const tac_geometry *geometry)
+{
+    TAC_REQUIRE_POINTER(geometry);
+    TAC_TRY(tac_model_check_body_or_world(model, geometry->body));
+    char owner[128];
+    (void)snprintf(owner, sizeof owner, "a geometry of %s",
+                   geometry->body == TAC_WORLD ? "the world" : tac_model_label(model, geometry->body).text);
+    if (!geometry->shape)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its shape is NULL", owner);
+    TAC_TRY(tac_check_placement(&geometry->offset, owner, "offset"));
+    const tac_material *material = &geometry->material;
+    if (!(material->stiffness > 0 && is_moderate(material->stiffness)))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its stiffness is %g, but must be finite and positive", owner,
+                        material->stiffness);
+    TAC_TRY(check_not_negative(material->friction, owner, "friction"));
+    return check_not_negative(material->dissipation_time, owner, "dissipation time");
+}
+
+tac_status tac_model_check_positions(const tac_model *model, const char *name, const double *q)
+{
+    if (!q)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s is NULL", name);
+    for (int l = 1; l < model->link_count; l++) {
+        const model_link *link = &model->links[l];
+        const int first = link->position;
+        for (int i = first; i < first + joint_position_count(link->type); i++)
+            if (!is_moderate(q[i]))
+                return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %s[%d] is %g",
+                                tac_model_label(model, model->links[link->leader].body).text, name, i, q[i]);
+        if (link->type == TAC_JOINT_FREE &&
+            !is_usable_quaternion((quaternion){q[first + 3], q[first + 4], q[first + 5], q[first + 6]}))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: the quaternion at %s[%d] is zero",
+                            tac_model_label(model, link->body).text, name, first + 3);
+    }
+    return TAC_OK;
+}
+
+tac_status tac_model_check_rates(const tac_model *model, const char *name, const double *rates)
+{
+    for (int i = 0; rates && i < model->velocity_count; i++)
+        if (!is_moderate(rates[i]))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %s[%d] is %g",
+                            tac_model_label(model, model->coordinates[i].body).text, name, i, rates[i]);
+    return TAC_OK;
+}
+
+tac_status tac_model_check_inertias(const tac_model *model)
+{
+    if (model->faulty_body < 0)
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s cannot take part in dynamics: %s",
+                    tac_model_label(model, model->faulty_body).text, model->bodies[model->faulty_body].inertia_fault);
+}
+
+tac_status tac_model_fail_singular(const tac_model *model, int velocity)
+{
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint moves no mass or inertia, so the mass matrix is singular",
+                    tac_model_label(model, model->coordinates[velocity].body).text);
+}

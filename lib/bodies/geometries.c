@@ -1,0 +1,153 @@
+/* The shapes on a model's bodies, and which of them collide. */
+#include "lib/bodies/model.h"
+#include "lib/status.h"
+
+#pragma weak tac_shape_destroy
+#pragma weak tac_shape_mass_properties
+
+tac_geometry tac_model_default_geometry(int body, const tac_shape *shape)
+{
+    return (tac_geometry){.body = body,
+                          .shape = shape,
+                          .offset = tac_pose_at(0, 0, 0),
+                          .material = {.friction = 0.5, .stiffness = 1e6, .dissipation_time = 0.1}};
+}
+
+static void store_geometry(tac_geometry *entry, const tac_geometry *geometry, const char *name)
+{
+    *entry = *geometry;
+    entry->name = name;
+    entry->offset.attitude = quaternion_unit(entry->offset.attitude);
+}
+
+tac_status tac_model_add_geometry(tac_model *model, const tac_geometry *geometry, int *index)
+{
+    TAC_TRY(tac_model_check_geometry(model, geometry));
+    const int next = model->geometry_count;
+    TAC_TRY(require_count(next + 1, 1, TAC_MAX_GEOMETRIES, "the number of geometries"));
+    TAC_TRY(tac_reserve(&model->geometries, &model->geometry_capacity, (size_t)next + 1, sizeof *model->geometries));
+    const char *name;
+    TAC_TRY(tac_name_copy(&model->text, geometry->name, &name));
+    store_geometry(&model->geometries[model->geometry_count++], geometry, name);
+    if (index)
+        *index = next;
+    return TAC_OK;
+}
+
+tac_status tac_model_adopt_shape(tac_model *model, tac_shape *shape)
+{
+    const tac_status status = tac_reserve((void *)&model->owned_shapes, &model->owned_shape_capacity,
+                                          (size_t)model->owned_shape_count + 1, sizeof(tac_shape *));
+    if (status == TAC_OK)
+        model->owned_shapes[model->owned_shape_count++] = shape;
+    else
+        tac_shape_destroy(shape);
+    return status;
+}
+
+int tac_model_geometry_count(const tac_model *model)
+{
+    return model ? model->geometry_count : 0;
+}
+
+tac_status tac_model_geometry(const tac_model *model, int index, tac_geometry *geometry)
+{
+    TAC_TRY(tac_model_check_geometry_index(model, index));
+    TAC_REQUIRE_POINTER(geometry);
+    *geometry = model->geometries[index];
+    return TAC_OK;
+}
+
+tac_status tac_model_set_geometry(tac_model *model, int index, const tac_geometry *geometry)
+{
+    TAC_TRY(tac_model_check_geometry_index(model, index));
+    TAC_TRY(tac_model_check_geometry(model, geometry));
+    store_geometry(&model->geometries[index], geometry, model->geometries[index].name);
+    return TAC_OK;
+}
+
+tac_status tac_model_set_density(tac_model *model, int index, double density)
+{
+    tac_body body;
+    TAC_TRY(tac_model_body(model, index, &body));
+    rigid_mass sum = {0};
+    for (int g = 0; g < model->geometry_count; g++) {
+        const tac_geometry *geometry = &model->geometries[g];
+        if (geometry->body != index)
+            continue;
+        tac_mass_properties part;
+        const tac_status status = tac_shape_mass_properties(geometry->shape, density, &part);
+        if (status != TAC_OK)
+            return TAC_FAIL(status, "%s: %s", tac_model_label(model, index).text, tac_last_message());
+        rigid_mass_add(&sum, (rigid_mass){part.mass, part.centre_of_mass, symmetric3_from(part.inertia)},
+                       &geometry->offset);
+    }
+    if (sum.mass == 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s has no geometry to weigh", tac_model_label(model, index).text);
+    body.mass = sum.mass;
+    body.centre_of_mass = sum.centre;
+    symmetric3_store(sum.inertia, body.inertia);
+    return tac_model_set_body(model, index, &body);
+}
+
+/* The later body of a pair keeps its rule. */
+static collision_rule *find_rule(const model_body *later, int earlier)
+{
+    for (int r = 0; r < later->rule_count; r++)
+        if (later->rules[r].other == earlier)
+            return &later->rules[r];
+    return NULL;
+}
+
+tac_status tac_model_set_collision(tac_model *model, int body_a, int body_b, bool enabled)
+{
+    TAC_TRY(tac_model_check_body_or_world(model, body_a));
+    TAC_TRY(tac_model_check_body_or_world(model, body_b));
+    if (link_of_body(model, body_a) == link_of_body(model, body_b))
+        return TAC_OK;
+    const int earlier = body_a < body_b ? body_a : body_b;
+    model_body *later = &model->bodies[body_a < body_b ? body_b : body_a];
+    collision_rule *rule = find_rule(later, earlier);
+    if (!rule) {
+        TAC_TRY(tac_reserve(&later->rules, &later->rule_capacity, (size_t)later->rule_count + 1, sizeof *rule));
+        rule = &later->rules[later->rule_count++];
+    }
+    *rule = (collision_rule){earlier, enabled};
+    return TAC_OK;
+}
+
+bool tac_model_bodies_collide(const tac_model *model, int body_a, int body_b)
+{
+    if (link_of_body(model, body_a) == link_of_body(model, body_b))
+        return false;
+    const int earlier = body_a < body_b ? body_a : body_b;
+    const model_body *later = &model->bodies[body_a < body_b ? body_b : body_a];
+    const collision_rule *rule = find_rule(later, earlier);
+    if (rule)
+        return rule->enabled;
+    return later->description.parent != earlier || earlier == TAC_WORLD ||
+           later->description.joint.type == TAC_JOINT_FREE;
+}
+
+tac_status tac_model_collision_pairs(const tac_model *model, int *pairs, int capacity, int *count)
+{
+    TAC_REQUIRE_POINTER(model);
+    TAC_REQUIRE_POINTER(count);
+    if (capacity < 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "capacity is %d", capacity);
+    if (capacity > 0)
+        TAC_REQUIRE_POINTER(pairs);
+    int found = 0;
+    for (int a = 0; a < model->geometry_count; a++) {
+        for (int b = a + 1; b < model->geometry_count; b++) {
+            if (!tac_model_bodies_collide(model, model->geometries[a].body, model->geometries[b].body))
+                continue;
+            if (found++ < capacity) {
+                *pairs++ = a;
+                *pairs++ = b;
+            }
+        }
+    }
+    *count = found;
+    return TAC_OK;
+}

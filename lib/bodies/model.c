@@ -1,0 +1,267 @@
+/* Building, reading and changing a model's bodies. */
+#include "lib/bodies/model.h"
+
+#include "lib/bodies/links.h"
+#include "lib/status.h"
+
+#pragma weak tac_shape_destroy
+
+tac_body tac_model_default_body(tac_joint_type type)
+{
+    return (tac_body){.parent = TAC_WORLD,
+                      .joint = {.type = type,
+                                .placement = tac_pose_at(0, 0, 0),
+                                .axis = {0, 0, 1},
+                                .lower = -INFINITY,
+                                .upper = INFINITY,
+                                .max_speed = INFINITY,
+                                .max_effort = INFINITY}};
+}
+
+tac_status tac_model_create(tac_model **out)
+{
+    TAC_REQUIRE_POINTER(out);
+    tac_model *model = tac_allocate(1, sizeof *model);
+    if (!model || tac_reserve(&model->links, &model->link_capacity, 1, sizeof *model->links) != TAC_OK) {
+        tac_release(model);
+        return TAC_OUT_OF_MEMORY;
+    }
+    model->links[model->link_count++] = (model_link){.body = TAC_WORLD};
+    model->gravity = (vec3){0, 0, -9.81};
+    model->faulty_body = -1;
+    *out = model;
+    return TAC_OK;
+}
+
+void tac_model_destroy(tac_model *model)
+{
+    if (!model)
+        return;
+    for (int b = 0; b < model->body_count; b++)
+        tac_release(model->bodies[b].rules);
+    for (int s = 0; s < model->owned_shape_count; s++)
+        tac_shape_destroy(model->owned_shapes[s]);
+    tac_release(model->bodies);
+    tac_release(model->links);
+    tac_release(model->coordinates);
+    tac_release(model->geometries);
+    tac_release((void *)model->owned_shapes);
+    tac_release(model->body_names.entries);
+    tac_release(model->joint_names.entries);
+    tac_pool_release(model->text);
+    tac_release(model);
+}
+
+static tac_body normalised(const tac_body *body)
+{
+    tac_body result = *body;
+    result.joint.placement.attitude = quaternion_unit(body->joint.placement.attitude);
+    if (joint_velocity_count(body->joint.type) == 1)
+        result.joint.axis = vec3_unit(body->joint.axis);
+    return result;
+}
+
+static tac_status check_inertia(const tac_body *body, int index)
+{
+    const char *fault = tac_body_inertia_fault(body);
+    if (!fault)
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %s (mass %g, inertia's diagonal %g, %g, %g)",
+                    tac_body_label(body->name, index).text, fault, body->mass, body->inertia[0], body->inertia[4],
+                    body->inertia[8]);
+}
+
+static tac_status reserve_body(tac_model *model)
+{
+    TAC_TRY(tac_reserve(&model->bodies, &model->body_capacity, (size_t)model->body_count + 1, sizeof *model->bodies));
+    TAC_TRY(tac_reserve(&model->links, &model->link_capacity, (size_t)model->link_count + 1, sizeof *model->links));
+    TAC_TRY(tac_reserve(&model->coordinates, &model->coordinate_capacity, (size_t)model->velocity_count + 6,
+                        sizeof *model->coordinates));
+    TAC_TRY(tac_names_reserve(&model->body_names));
+    return tac_names_reserve(&model->joint_names);
+}
+
+/* Adds a body that has passed tac_body_check(). */
+static tac_status append_body(tac_model *model, const tac_body *body, int *index)
+{
+    const int next = model->body_count;
+    TAC_TRY(require_count(next + 1, 1, TAC_MAX_BODIES, "the number of bodies"));
+    if (tac_names_find(&model->body_names, body->name) >= 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "there is already a body named \"%s\"", body->name);
+    if (tac_names_find(&model->joint_names, body->joint.name) >= 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: there is already a joint named \"%s\"",
+                        tac_body_label(body->name, next).text, body->joint.name);
+    model_body entry = {.description = normalised(body), .inertia_fault = tac_body_inertia_fault(body)};
+    TAC_TRY(reserve_body(model));
+    TAC_TRY(tac_name_copy(&model->text, body->name, &entry.description.name));
+    TAC_TRY(tac_name_copy(&model->text, body->joint.name, &entry.description.joint.name));
+    tac_names_insert(&model->body_names, entry.description.name, next);
+    tac_names_insert(&model->joint_names, entry.description.joint.name, next);
+    model->bodies[model->body_count++] = entry;
+    tac_links_add_body(model);
+    if (index)
+        *index = next;
+    return TAC_OK;
+}
+
+tac_status tac_model_add_untidy_body(tac_model *model, const tac_body *body, int *index)
+{
+    TAC_TRY(tac_body_check(body, model->body_count));
+    return append_body(model, body, index);
+}
+
+tac_status tac_model_add_body(tac_model *model, const tac_body *body, int *index)
+{
+    TAC_REQUIRE_POINTER(model);
+    TAC_REQUIRE_POINTER(body);
+    TAC_TRY(tac_body_check(body, model->body_count));
+    TAC_TRY(check_inertia(body, model->body_count));
+    return append_body(model, body, index);
+}
+
+tac_status tac_model_add_frame(tac_model *model, const char *name, int parent, const tac_pose *pose, int *index)
+{
+    TAC_REQUIRE_POINTER(pose);
+    tac_body body = tac_model_default_body(TAC_JOINT_FIXED);
+    body.name = name;
+    body.parent = parent;
+    body.joint.placement = *pose;
+    return tac_model_add_body(model, &body, index);
+}
+
+static tac_status check_can_mimic(const tac_model *model, int body)
+{
+    TAC_TRY(tac_model_check_body_index(model, body));
+    if (joint_velocity_count(model->bodies[body].description.joint.type) == 1)
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: only revolute and prismatic joints can mimic or be mimicked",
+                    tac_model_label(model, body).text);
+}
+
+tac_status tac_model_add_mimic(tac_model *model, int follower, int leader, double multiplier, double offset)
+{
+    TAC_TRY(check_can_mimic(model, follower));
+    TAC_TRY(check_can_mimic(model, leader));
+    const body_label label = tac_model_label(model, follower);
+    const int link = model->bodies[follower].link;
+    const model_link *lead = &model->links[model->bodies[leader].link];
+    if (model->links[link].leader != link)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint already mimics another", label.text);
+    if (lead->leader == link)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint would mimic itself, in a cycle", label.text);
+    const double ratio = multiplier * lead->ratio, shift = multiplier * lead->offset + offset;
+    for (int l = 1; l < model->link_count; l++) {
+        const model_link *other = &model->links[l];
+        if (other->leader == link && !(is_moderate(other->ratio * ratio) && is_moderate(other->ratio * shift)))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its joint cannot mimic with multiplier %g and offset %g",
+                            label.text, multiplier, offset);
+    }
+    tac_links_add_mimic(model, link, lead->leader, ratio, shift);
+    return TAC_OK;
+}
+
+int tac_model_body_count(const tac_model *model)
+{
+    return model ? model->body_count : 0;
+}
+
+int tac_model_position_count(const tac_model *model)
+{
+    return model ? model->position_count : 0;
+}
+
+int tac_model_velocity_count(const tac_model *model)
+{
+    return model ? model->velocity_count : 0;
+}
+
+static tac_status find(const name_table *table, const char *kind, const char *name, int *index)
+{
+    TAC_REQUIRE_POINTER(name);
+    TAC_REQUIRE_POINTER(index);
+    const int found = tac_names_find(table, name);
+    if (found < 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the model has no %s named \"%s\"", kind, name);
+    *index = found;
+    return TAC_OK;
+}
+
+tac_status tac_model_find_body(const tac_model *model, const char *name, int *index)
+{
+    TAC_REQUIRE_POINTER(model);
+    return find(&model->body_names, "body or frame", name, index);
+}
+
+tac_status tac_model_find_joint(const tac_model *model, const char *name, int *index)
+{
+    TAC_REQUIRE_POINTER(model);
+    return find(&model->joint_names, "joint", name, index);
+}
+
+tac_status tac_model_body(const tac_model *model, int index, tac_body *body)
+{
+    TAC_TRY(tac_model_check_body_index(model, index));
+    TAC_REQUIRE_POINTER(body);
+    *body = model->bodies[index].description;
+    return TAC_OK;
+}
+
+static bool same_pose(tac_pose a, tac_pose b)
+{
+    return a.position.x == b.position.x && a.position.y == b.position.y && a.position.z == b.position.z &&
+           a.attitude.w == b.attitude.w && a.attitude.x == b.attitude.x && a.attitude.y == b.attitude.y &&
+           a.attitude.z == b.attitude.z;
+}
+
+tac_status tac_model_set_body(tac_model *model, int index, const tac_body *body)
+{
+    TAC_TRY(tac_model_check_body_index(model, index));
+    TAC_REQUIRE_POINTER(body);
+    model_body *entry = &model->bodies[index];
+    tac_body changed = *body;
+    changed.name = entry->description.name;
+    changed.joint.name = entry->description.joint.name;
+    if (changed.parent != entry->description.parent || changed.joint.type != entry->description.joint.type)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its parent and its type of joint cannot be changed",
+                        tac_model_label(model, index).text);
+    TAC_TRY(tac_body_check(&changed, index));
+    TAC_TRY(check_inertia(&changed, index));
+    const bool moved = !same_pose(changed.joint.placement, entry->description.joint.placement);
+    const tac_pose kept = entry->description.joint.placement;
+    entry->description = normalised(&changed);
+    if (!moved)
+        entry->description.joint.placement = kept;
+    entry->inertia_fault = NULL;
+    tac_links_update_body(model, index, moved);
+    return TAC_OK;
+}
+
+tac_status tac_model_joint_indices(const tac_model *model, int index, int *position, int *velocity)
+{
+    TAC_TRY(tac_model_check_body_index(model, index));
+    const int l = model->bodies[index].link;
+    const model_link *link = &model->links[l];
+    const bool has_entries = link->body == index && link->leader == l;
+    if (position)
+        *position = has_entries ? link->position : -1;
+    if (velocity)
+        *velocity = has_entries ? link->velocity : -1;
+    return TAC_OK;
+}
+
+tac_status tac_model_gravity(const tac_model *model, tac_vec3 *gravity)
+{
+    TAC_REQUIRE_POINTER(model);
+    TAC_REQUIRE_POINTER(gravity);
+    *gravity = model->gravity;
+    return TAC_OK;
+}
+
+tac_status tac_model_set_gravity(tac_model *model, tac_vec3 gravity)
+{
+    TAC_REQUIRE_POINTER(model);
+    if (!is_moderate_vector(gravity))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "gravity cannot be (%g, %g, %g)", gravity.x, gravity.y, gravity.z);
+    model->gravity = gravity;
+    return TAC_OK;
+}

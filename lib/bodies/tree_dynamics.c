@@ -1,0 +1,132 @@
+/* The mass matrix (composite bodies) and inverse dynamics (Newton and Euler) of one tree, in the world's axes. */
+#include <string.h>
+
+#include "lib/bodies/posture.h"
+
+void tac_tree_weigh(tac_posture *posture, const body_tree *tree)
+{
+    const model_link *joints = posture->model->links;
+    for (int i = 0; i < tree->link_count; i++) {
+        const model_link *joint = &joints[tree->links[i]];
+        posture_link *link = &posture->links[tree->links[i]];
+        const vec3 centre =
+            vec3_add(vec3_sub(link->pose.position, tree->origin), mat3_apply(link->rotation, joint->welded.centre));
+        link->subtree_inertia = link->inertia =
+            (spatial_inertia){joint->welded.mass, vec3_scale(joint->welded.mass, centre),
+                              symmetric3_add(symmetric3_rotate(&joint->welded.inertia, &link->rotation),
+                                             point_inertia(joint->welded.mass, centre))};
+    }
+    for (int i = tree->link_count - 1; i > 0; i--) {
+        const int l = tree->links[i];
+        if (joints[l].parent != WORLD_LINK)
+            inertia_accumulate(&posture->links[joints[l].parent].subtree_inertia, &posture->links[l].subtree_inertia);
+    }
+}
+
+static void lone_mass_matrix(const spatial_inertia *inertia, double *mass_matrix)
+{
+    const double m = inertia->mass;
+    const vec3 h = inertia->moment;
+    const symmetric3 r = inertia->rotational;
+    const double rows[6][6] = {{m, 0, 0, 0, h.z, -h.y},          {0, m, 0, -h.z, 0, h.x},
+                               {0, 0, m, h.y, -h.x, 0},          {0, -h.z, h.y, r.xx, r.xy, r.xz},
+                               {h.z, 0, -h.x, r.xy, r.yy, r.yz}, {-h.y, h.x, 0, r.xz, r.yz, r.zz}};
+    memcpy(mass_matrix, rows, sizeof rows);
+}
+
+void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
+{
+    if (tree->lone) {
+        lone_mass_matrix(&posture->links[tree->links[0]].inertia, mass_matrix);
+        return;
+    }
+    const ptrdiff_t n = tree->size;
+    memset(mass_matrix, 0, (size_t)(n * n) * sizeof *mass_matrix);
+    for (int c = 0; c < n; c++)
+        mass_matrix[c * n + c] = posture->model->coordinates[tree->velocities[c]].rotor_inertia;
+    const freedom *freedoms = posture->freedoms;
+    for (int l = tree->first_freedom; l < tree->first_freedom + tree->freedom_count; l++) {
+        const int row = freedoms[l].column;
+        const screw momentum = inertia_apply(&posture->links[freedoms[l].link].subtree_inertia, freedoms[l].axis);
+        mass_matrix[row * n + row] += screw_dot(freedoms[l].axis, momentum);
+        for (int j = freedoms[l].parent; j >= 0; j = freedoms[j].parent) {
+            const double entry = screw_dot(freedoms[j].axis, momentum);
+            mass_matrix[row * n + freedoms[j].column] += entry;
+            mass_matrix[freedoms[j].column * n + row] += entry;
+        }
+    }
+}
+
+/* About its own origin and in the world's axes, a free body's equations have no terms in its linear velocity. */
+static void lone_inverse_dynamics(posture_link *link, const posture_link *world, const double *v, const double *a,
+                                  double *tau)
+{
+    const vec3 spin = vec3_load(v + 3);
+    link->velocity = (screw){.angular = spin};
+    link->acceleration = world->acceleration;
+    if (a)
+        link->acceleration = screw_add(link->acceleration, (screw){vec3_load(a + 3), vec3_load(a)});
+    link->momentum = (screw){symmetric3_apply(&link->inertia.rotational, spin), vec3_cross(spin, link->inertia.moment)};
+    const screw force = inertia_apply(&link->inertia, link->acceleration);
+    vec3_store(tau, vec3_add(force.linear, vec3_cross(spin, link->momentum.linear)));
+    vec3_store(tau + 3, vec3_add(force.angular, vec3_cross(spin, link->momentum.angular)));
+}
+
+static screw combine_axes(const freedom *group, int count, const double *rates)
+{
+    screw sum = screw_scale(rates[group->column], group->axis);
+    for (int k = 1; k < count; k++)
+        sum = screw_add(sum, screw_scale(rates[group[k].column], group[k].axis));
+    return sum;
+}
+
+/* Carries a velocity and an acceleration across one group of freedoms. */
+static inline void cross_group(const freedom *group, int count, const double *v, const double *a, screw *velocity,
+                               screw *acceleration)
+{
+    const screw motion = combine_axes(group, count, v);
+    *acceleration = screw_add(*acceleration, screw_cross_motion(*velocity, motion));
+    if (a)
+        *acceleration = screw_add(*acceleration, combine_axes(group, count, a));
+    *velocity = screw_add(*velocity, motion);
+}
+
+void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
+                               double *tau)
+{
+    const model_link *joints = posture->model->links;
+    posture_link *links = posture->links;
+    if (tree->lone) {
+        lone_inverse_dynamics(&links[tree->links[0]], &links[WORLD_LINK], v, a, tau);
+        return;
+    }
+    for (int i = 0; i < tree->link_count; i++) {
+        const model_link *joint = &joints[tree->links[i]];
+        posture_link *link = &links[tree->links[i]];
+        const freedom *last = &posture->freedoms[link->last_freedom];
+        screw velocity = links[joint->parent].velocity, acceleration = links[joint->parent].acceleration;
+        if (joint->type == TAC_JOINT_FREE) {
+            cross_group(last - 5, 3, v, a, &velocity, &acceleration);
+            link->slid_velocity = velocity;
+            link->slid_acceleration = acceleration;
+            cross_group(last - 2, 3, v, a, &velocity, &acceleration);
+        } else {
+            cross_group(last, 1, v, a, &velocity, &acceleration);
+        }
+        link->velocity = velocity;
+        link->acceleration = acceleration;
+        link->momentum = inertia_apply(&link->inertia, velocity);
+        link->subtree_force =
+            screw_add(inertia_apply(&link->inertia, acceleration), screw_cross_force(velocity, link->momentum));
+    }
+    for (int i = tree->link_count - 1; i > 0; i--) {
+        const int l = tree->links[i], parent = joints[l].parent;
+        if (parent != WORLD_LINK)
+            links[parent].subtree_force = screw_add(links[parent].subtree_force, links[l].subtree_force);
+    }
+    for (int c = 0; c < tree->size; c++)
+        tau[c] = a ? posture->model->coordinates[tree->velocities[c]].rotor_inertia * a[c] : 0;
+    const freedom *freedoms = posture->freedoms + tree->first_freedom;
+    for (int k = 0; k < tree->freedom_count; k++)
+        tau[freedoms[k].column] += screw_dot(freedoms[k].axis, links[freedoms[k].link].subtree_force);
+}
