@@ -116,13 +116,12 @@ static void number_freedoms(tac_posture *posture, const int *column_of_velocity)
 
 static tac_status allocate_scratch(tac_posture *posture)
 {
-    const size_t size = (size_t)posture->largest_tree;
+    const size_t size = (size_t)posture->largest_tree, positions = (size_t)posture->model->position_count;
     size_t factors = 0;
     for (int t = 0; t < posture->tree_count; t++)
         factors += (size_t)posture->trees[t].size * (size_t)posture->trees[t].size;
     posture->columns = tac_allocate(2 * (size_t)posture->greatest_depth, sizeof *posture->columns);
-    posture->factors =
-        tac_allocate(factors + 2 * size * size + 3 * size + (size_t)posture->model->position_count, sizeof(double));
+    posture->factors = tac_allocate(factors + 2 * size * size + 3 * size + 2 * positions, sizeof(double));
     if (!posture->columns || !posture->factors)
         return TAC_OUT_OF_MEMORY;
     posture->blocks = posture->factors + factors;
@@ -130,6 +129,7 @@ static tac_status allocate_scratch(tac_posture *posture)
     posture->part_a = posture->part_v + size;
     posture->part_tau = posture->part_a + size;
     posture->whole = posture->part_tau + size;
+    posture->displacement = posture->whole + positions;
     return TAC_OK;
 }
 

@@ -82,7 +82,7 @@ struct tac_posture {
     double *factors;                    /* a Cholesky factor for each tree, end to end */
     double *blocks;                     /* two matrices as large as the largest tree's */
     double *part_v, *part_a, *part_tau; /* as long as the largest tree */
-    double *whole;                      /* as long as q */
+    double *whole, *displacement;       /* each as long as q */
 };
 
 /* Refuses a posture that is NULL, or older than its model's last moving joint. */

@@ -232,19 +232,20 @@ static double quadratic_along(const quadratic *f, sample *s, const double *direc
 
 Test(derivatives, chained_to_joints_have_the_right_slope_and_curvature)
 {
-    const double h = 1e-4;
+    const double h = 3e-4;
     for (int seed = 0; seed < 2 * SEEDS; seed++) {
         sample s = random_sample(seed, seed % 5);
         const quadratic f = random_quadratic(&s, &(random_stream){seed});
         double gradient[MOST], hessian[LONGEST], product[MOST] = {0};
         assert_ok(tac_posture_chain(s.posture, origins, &(tac_pose_derivatives){3, 1, f.gradient, f.hessian}, gradient,
                                     hessian));
-        const double ahead = quadratic_along(&f, &s, s.v, h), behind = quadratic_along(&f, &s, s.v, -h);
+        const double near = quadratic_along(&f, &s, s.v, h) + quadratic_along(&f, &s, s.v, -h);
+        const double far = quadratic_along(&f, &s, s.v, 2 * h) + quadratic_along(&f, &s, s.v, -2 * h);
         const double scale = 1 + dense_largest(s.n * s.n, hessian);
         dense_add_product(s.n, s.n, 1, 1, hessian, s.v, product);
         const double slope = (quadratic_along(&f, &s, s.v, 1e-6) - quadratic_along(&f, &s, s.v, -1e-6)) / 2e-6;
         assert_near(dense_dot(s.n, gradient, s.v), slope, 1e-8 * scale);
-        assert_near(dense_dot(s.n, product, s.v), (ahead + behind) / (h * h), 1e-5 * scale);
+        assert_near(dense_dot(s.n, product, s.v), (16 * near - far) / (12 * h * h), 1e-6 * scale);
         for (int i = 0; i < s.n; i++)
             for (int j = 0; j < i; j++)
                 assert_near(hessian[i * s.n + j], hessian[j * s.n + i], 1e-13 * scale);
