@@ -35,11 +35,6 @@ typedef struct tac_joint_motion_result {
 TAC_API tac_status tac_joint_motion_check(tac_posture *posture, const double *from, const double *to,
                                           const tac_motion_options *options, tac_joint_motion_result *result);
 
-/** As tac_joint_motion_check(), for two geometries on the model's bodies or the world that need not be in the model. */
-TAC_API tac_status tac_joint_motion_check_pair(tac_posture *posture, const double *from, const double *to,
-                                               const tac_geometry *a, const tac_geometry *b,
-                                               const tac_motion_options *options, tac_motion_result *result);
-
 #ifdef __cplusplus
 }
 #endif

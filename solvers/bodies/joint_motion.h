@@ -1,0 +1,16 @@
+/* The test of one pair along a straight line in joint space, for callers whose inputs have been checked. */
+#ifndef TACTUS_SOLVERS_BODIES_JOINT_MOTION_H
+#define TACTUS_SOLVERS_BODIES_JOINT_MOTION_H
+
+#include <tactus/joint_motion.h>
+
+/*
+ * As tac_joint_motion_check(), for two geometries that need not be in the model. One on TAC_WORLD moves from its offset
+ * to its entry of `end_offsets`, as tac_pose_between() says, unless that entry is NULL. The posture is left anywhere.
+ */
+tac_status tac_posture_check_pair_motion(tac_posture *posture, const double *from, const double *displacement,
+                                         const tac_geometry *a, const tac_geometry *b,
+                                         const tac_pose *const end_offsets[2], const tac_motion_options *options,
+                                         tac_motion_result *result);
+
+#endif
