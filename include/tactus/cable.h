@@ -4,7 +4,8 @@
  *
  * A cable is a constant route: an end, any via points and obstacles in order, and an end, each on a body. Its path
  * lives in a state, because only the last path knows the side of each obstacle and the number of turns. An obstacle is
- * touched in at most one arc, and only between its neighbours in the route. Results are in the world frame and SI units.
+ * touched in at most one arc, and only between its neighbours in the route. Results are in the world frame and SI
+ * units.
  *
  * A function that returns a status gives TAC_INVALID_ARGUMENT for a NULL, a value that is not finite, an index or count
  * out of range, a state of another cable, or a result asked of a state that has no path; it then changes nothing. Only
@@ -26,7 +27,8 @@ extern "C" {
 
 /** Limits on the size of a cable. */
 enum {
-    TAC_MAX_CABLE_ELEMENTS = 100000 /**< Most elements of a route, the ends included. */
+    TAC_MAX_CABLE_ELEMENTS = 100000, /**< Most elements of a route, the ends included. */
+    TAC_MAX_CABLE_POINTS = 100000000 /**< Most points of a sample or a trace. */
 };
 
 /** A route. Release it with tac_cable_destroy(). */
@@ -135,7 +137,7 @@ TAC_API tac_status tac_cable_state_save(const tac_cable_state *state, void *byte
 
 /**
  * Restores a state that was saved for a route with the same kinds of elements. Bytes that are damaged, cut short, for
- * another route or from a later format give TAC_INVALID_ARGUMENT and leave the state as it was.
+ * another route or from a later format give TAC_BAD_FORMAT and leave the state as it was.
  */
 TAC_API tac_status tac_cable_state_load(tac_cable_state *state, const void *bytes, size_t size);
 
@@ -165,13 +167,14 @@ TAC_API tac_cable_options tac_cable_options_for_accuracy(double accuracy);
  * @param[out] result May be NULL.
  * @retval TAC_INVALID_ARGUMENT Also for a point inside an obstacle, or a path that runs off a surface's domain.
  * @retval TAC_ITERATION_LIMIT No path was found within the limits of @p options.
+ * @retval TAC_STALLED There is no smooth path to follow, as where the cable runs into the crease between two obstacles.
  */
 TAC_API tac_status tac_cable_solve(const tac_cable *cable, const tac_pose *poses, int pose_count,
                                    const tac_cable_options *options, tac_cable_state *state, tac_cable_result *result);
 
 /** @}
  *  @name Results
- *  These describe the last solve. They refuse a state whose surfaces' parameters have been changed since.
+ *  These describe the last solve. They refuse to read a surface whose parameters have been changed since.
  *  @{ */
 
 /** Describes the path at one element. */
@@ -204,6 +207,8 @@ TAC_API tac_status tac_cable_sample(const tac_cable_state *state, tac_vec3 *poin
  * @param spacing Positive.
  * @param[out] points NULL asks for the count alone.
  * @param[in,out] point_count In: the room in @p points, if given. Out: the number of points.
+ * @retval TAC_OUT_OF_CAPACITY There is too little room.
+ * @retval TAC_TOO_LARGE There would be more than TAC_MAX_CABLE_POINTS.
  */
 TAC_API tac_status tac_cable_trace(const tac_cable_state *state, double spacing, tac_vec3 *points, int *point_count);
 

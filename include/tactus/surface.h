@@ -23,6 +23,7 @@ extern "C" {
 /** Limits on the size of a surface. Past them a constructor gives TAC_TOO_LARGE. */
 enum {
     TAC_MAX_PATCH_SIDE = 1024,           /**< Most rows, or columns, of a height patch. */
+    TAC_MAX_SURFACE_FEATURES = 10000,    /**< Most bounding radius over feature size of an implicit surface. */
     TAC_MAX_SURFACE_PARAMETERS = 1048576 /**< Most parameters of any surface. */
 };
 
@@ -124,7 +125,8 @@ TAC_API tac_status tac_surface_ellipsoid(tac_vec3 radii, tac_surface **surface);
 /** Makes a ring about the x axis. The minor radius, the tube's, is less than the major. */
 TAC_API tac_status tac_surface_torus(double major_radius, double minor_radius, tac_surface **surface);
 
-/** Makes the C2 bicubic spline (not-a-knot) through a grid's heights, solid below. Its domain is the grid's rectangle. */
+/** Makes the C2 bicubic spline (not-a-knot) through a grid's heights, solid below. Its domain is the grid's rectangle.
+ */
 TAC_API tac_status tac_surface_height_patch(const tac_height_grid *grid, tac_surface **surface);
 
 /** Makes a surface from the user's callbacks. */

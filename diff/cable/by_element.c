@@ -1,0 +1,179 @@
+/*
+ * Derivatives of a cable's length, and of its gradient, by one element's place and by its surface's parameters.
+ *
+ * A parameter raises the surface by some h along its normal. That lengthens an arc by the integral of curvature times
+ * h, and deflects it: its sideways shift j and turn a obey Jacobi's equation with sources,
+ *     j' = a - torsion h,    a' = -K j + curvature dh/db - torsion dh/dt,
+ * which the arc's own Jacobi fields solve by quadrature.
+ */
+#include "diff/cable/response.h"
+
+/* Parameters that share one pass along the arc. */
+enum { GROUP = 128 };
+
+/* h, and its slopes along the tangent and the binormal. */
+typedef struct rise {
+    double height;
+    double along;
+    double sideways;
+} rise;
+
+/* What all parameters share at a point: the rise is -dF/dp over the slope |g| of F, which itself varies. */
+typedef struct rise_site {
+    const tac_surface *surface;
+    const tac_surface_frame *at;
+    double inverse_slope;
+    vec3 growth; /* The gradient of log |g|. */
+} rise_site;
+
+static tac_status find_site(const tac_surface *surface, const tac_surface_frame *at, rise_site *site)
+{
+    tac_surface_value F;
+    if (!surface->type->evaluate(surface, at->point, &F))
+        return TAC_CALLBACK_FAILED;
+    const double inverse_slope = 1 / vec3_norm(F.gradient);
+    *site = (rise_site){surface, at, inverse_slope,
+                        vec3_scale(inverse_slope, mat3_apply(mat3_load(F.hessian), at->normal))};
+    return TAC_OK;
+}
+
+static tac_status find_rise(const rise_site *site, int parameter, rise *found)
+{
+    double value;
+    vec3 gradient;
+    if (!site->surface->type->vary(site->surface, parameter, site->at->point, &value, &gradient))
+        return TAC_CALLBACK_FAILED;
+    const vec3 slope = vec3_scale(-site->inverse_slope, vec3_add_scaled(gradient, -value, site->growth));
+    *found =
+        (rise){-value * site->inverse_slope, vec3_dot(slope, site->at->tangent), vec3_dot(slope, site->at->binormal)};
+    return TAC_OK;
+}
+
+typedef struct parameter_group {
+    const tac_surface *surface;
+    int first;
+    int count;
+    double stretch[GROUP];
+    /* The shift and turn of the start that would deflect the end as the rise does. */
+    double shift[GROUP];
+    double turn[GROUP];
+} parameter_group;
+
+static tac_status add_sources(void *context, const tac_geodesic *part, double weight)
+{
+    parameter_group *group = context;
+    const tac_surface_frame *at = &part->last;
+    rise_site site;
+    TAC_TRY(find_site(group->surface, at, &site));
+    for (int i = 0; i < group->count; i++) {
+        rise h;
+        TAC_TRY(find_rise(&site, group->first + i, &h));
+        const double shift = -weight * at->torsion * h.height;
+        const double turn = weight * (at->curvature * h.sideways - at->torsion * h.along);
+        group->stretch[i] += weight * at->curvature * h.height;
+        /* The fields' determinant is 1, so this is their inverse. */
+        group->shift[i] += part->jacobi[TURN_BY_TURN] * shift - part->jacobi[SHIFT_BY_TURN] * turn;
+        group->turn[i] += part->jacobi[SHIFT_BY_SHIFT] * turn - part->jacobi[TURN_BY_SHIFT] * shift;
+    }
+    return TAC_OK;
+}
+
+static tac_status raise_end(const tac_surface *surface, const tac_surface_frame *at, const cable_end *end,
+                            int parameter, vec3 deflection, end_motion *motion)
+{
+    rise_site site;
+    rise h;
+    TAC_TRY(find_site(surface, at, &site));
+    TAC_TRY(find_rise(&site, parameter, &h));
+    *motion = (end_motion){.shift = vec3_add_scaled(vec3_scale(h.height, end->normal), deflection.y, end->binormal),
+                           .pitch = at->torsion * deflection.y - h.along,
+                           .turn = deflection.z};
+    return TAC_OK;
+}
+
+/* Sets the motion that one parameter of a group gives its link. */
+static tac_status raise_link(tac_cable_state *state, int index, const parameter_group *group, int member)
+{
+    const cable_link *link = &state->path.links[index];
+    const tac_geodesic *arc = &node_of(&state->path, link)->arc;
+    const double start[ARC_FREEDOMS] = {[SHIFT] = group->shift[member], [TURN] = group->turn[member]};
+    link_motion *motion = &state->motions[index];
+    TAC_TRY(
+        raise_end(group->surface, &arc->first, &link->first, group->first + member, (vec3){0, 0, 0}, &motion->first));
+    return raise_end(group->surface, &arc->last, &link->last, group->first + member, variation_at_last(arc, start),
+                     &motion->last);
+}
+
+static void write_mixed(tac_cable_state *state, double *column, size_t stride)
+{
+    tac_cable_respond(state);
+    tac_cable_vary_gradient(state, -1, (vec3){0, 0, 0}, column, stride);
+}
+
+static tac_status by_parameters(tac_cable_state *state, int index, const tac_cable_element_derivatives *derivatives)
+{
+    const cable_node *node = node_of(&state->path, &state->path.links[index]);
+    const int count = tac_surface_parameter_count(node->surface);
+    for (int first = 0; first < count; first += GROUP) {
+        parameter_group group = {.surface = node->surface, .first = first, .count = count - first};
+        if (group.count > GROUP)
+            group.count = GROUP;
+        TAC_TRY(tac_surface_integrate(node->surface, &node->arc, &state->options.surface, add_sources, &group));
+        for (int i = 0; i < group.count; i++) {
+            if (derivatives->gradient)
+                derivatives->gradient[6 + first + i] = group.stretch[i];
+            if (derivatives->mixed) {
+                tac_cable_clear_motions(state);
+                TAC_TRY(raise_link(state, index, &group, i));
+                write_mixed(state, derivatives->mixed + 6 + first + i, 6 + count);
+            }
+        }
+    }
+    return TAC_OK;
+}
+
+static void by_place(tac_cable_state *state, int index, const tac_cable_element_derivatives *derivatives)
+{
+    const cable_node *node = node_of(&state->path, &state->path.links[index]);
+    const mat3 body = quaternion_matrix(node->place.body.attitude);
+    const vec3 zero = {0, 0, 0};
+    if (derivatives->gradient) {
+        vec3 by_position, by_rotation;
+        link_gradient(&state->path, index, zero, &by_position, &by_rotation);
+        vec3_store(derivatives->gradient, mat3_apply_transposed(body, by_position));
+        vec3_store(derivatives->gradient + 3, mat3_apply_transposed(body, by_rotation));
+    }
+    for (int k = 0; derivatives->mixed && k < 6; k++) {
+        tac_cable_clear_motions(state);
+        tac_cable_move_link(state, index, mat3_apply(body, vec3_axis(k)), mat3_apply(body, vec3_axis(k - 3)), zero);
+        write_mixed(state, derivatives->mixed + k, 6 + tac_surface_parameter_count(node->surface));
+    }
+}
+
+static void clear(double *numbers, size_t count)
+{
+    for (size_t i = 0; numbers && i < count; i++)
+        numbers[i] = 0;
+}
+
+tac_status tac_cable_differentiate_element(tac_cable_state *state, int element,
+                                           const tac_cable_element_derivatives *derivatives)
+{
+    TAC_TRY(tac_cable_require_path(state));
+    TAC_TRY(require_index(element, state->path.node_count, "element"));
+    TAC_REQUIRE_POINTER(derivatives);
+    const cable_node *node = &state->path.nodes[element];
+    if (!node->touching) {
+        const size_t columns = 6 + tac_surface_parameter_count(node->surface);
+        clear(derivatives->gradient, columns);
+        clear(derivatives->mixed, 6 * columns * state->cable->body_count);
+        return TAC_OK;
+    }
+    const int index = link_at(&state->path, element);
+    const tac_status status = by_parameters(state, index, derivatives);
+    if (status == TAC_CALLBACK_FAILED)
+        return TAC_FAIL(status, "element %d: the surface gave no derivative by a parameter", element);
+    TAC_TRY(tac_cable_blame(state->cable, element, status));
+    by_place(state, index, derivatives);
+    return TAC_OK;
+}

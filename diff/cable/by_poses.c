@@ -1,0 +1,70 @@
+/* Derivatives of a cable's length and contact points by the poses of its bodies. */
+#include "diff/cable/response.h"
+
+#include <string.h>
+
+static void find_gradient(const tac_cable_state *state, double *gradient)
+{
+    const cable_path *path = &state->path;
+    memset(gradient, 0, sizeof(double[6]) * state->cable->body_count);
+    for (int i = 0; i < path->link_count; i++) {
+        const int slot = state->cable->slots[path->links[i].element];
+        if (slot >= 0)
+            add_link_gradient(path, i, 1, gradient + 6 * slot);
+    }
+}
+
+static void move_body(tac_cable_state *state, int slot, vec3 translation, vec3 rotation)
+{
+    const cable_path *path = &state->path;
+    tac_cable_clear_motions(state);
+    for (int i = 0; i < path->link_count; i++) {
+        if (state->cable->slots[path->links[i].element] == slot)
+            tac_cable_move_link(state, i, translation, rotation, arm_of(node_of(path, &path->links[i])));
+    }
+}
+
+static void write_shifts(const tac_cable_state *state, double *column, size_t stride)
+{
+    for (int i = 0; i < state->path.link_count; i++) {
+        double *rows = column + 6 * stride * state->path.links[i].element;
+        for (int k = 0; k < 3; k++) {
+            rows[k * stride] = vec3_at(state->motions[i].first.shift, k);
+            rows[(3 + k) * stride] = vec3_at(state->motions[i].last.shift, k);
+        }
+    }
+}
+
+/* Rotations do not commute, so the Jacobian of a tangent gradient is the Hessian plus a skew part. */
+static void symmetrise(double *matrix, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            matrix[i * n + j] = matrix[j * n + i] = (matrix[i * n + j] + matrix[j * n + i]) / 2;
+}
+
+tac_status tac_cable_differentiate(tac_cable_state *state, const tac_cable_derivatives *derivatives)
+{
+    TAC_TRY(tac_cable_require_path(state));
+    TAC_REQUIRE_POINTER(derivatives);
+    const int n = 6 * state->cable->body_count;
+    if (derivatives->gradient)
+        find_gradient(state, derivatives->gradient);
+    if (!derivatives->hessian && !derivatives->jacobian)
+        return TAC_OK;
+
+    if (derivatives->jacobian)
+        memset(derivatives->jacobian, 0, sizeof(double[6]) * state->path.node_count * n);
+    for (int column = 0; column < n; column++) {
+        const vec3 translation = vec3_axis(column % 6), rotation = vec3_axis(column % 6 - 3);
+        move_body(state, column / 6, translation, rotation);
+        tac_cable_respond(state);
+        if (derivatives->hessian)
+            tac_cable_vary_gradient(state, column / 6, translation, derivatives->hessian + column, n);
+        if (derivatives->jacobian)
+            write_shifts(state, derivatives->jacobian + column, n);
+    }
+    if (derivatives->hessian)
+        symmetrise(derivatives->hessian, n);
+    return TAC_OK;
+}

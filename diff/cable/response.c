@@ -1,0 +1,66 @@
+#include "diff/cable/response.h"
+
+#include "diff/implicit.h"
+
+#include <string.h>
+
+void tac_cable_clear_motions(tac_cable_state *state)
+{
+    memset(state->motions, 0, state->path.link_count * sizeof *state->motions);
+}
+
+static end_motion rigid_motion(const cable_end *end, vec3 translation, vec3 rotation, vec3 arm)
+{
+    return (end_motion){.shift = vec3_add(translation, vec3_cross(rotation, vec3_add(arm, end->lever))),
+                        .pitch = -vec3_dot(rotation, end->binormal),
+                        .turn = -vec3_dot(rotation, end->normal)};
+}
+
+void tac_cable_move_link(tac_cable_state *state, int link, vec3 translation, vec3 rotation, vec3 arm)
+{
+    state->motions[link].first = rigid_motion(&state->path.links[link].first, translation, rotation, arm);
+    state->motions[link].last = rigid_motion(&state->path.links[link].last, translation, rotation, arm);
+}
+
+void tac_cable_respond(tac_cable_state *state)
+{
+    const cable_path *path = &state->path;
+    /* Length is stationary, so its gradient needs no adjoint, and nothing here solves the transposed system. */
+    const implicit_system system = {ARC_FREEDOMS * path->link_count, path, tac_cable_solve_jacobian, NULL};
+    tac_cable_vary_errors(path, state->motions, state->step);
+    implicit_forward(&system, 1, state->step);
+    tac_cable_add_variations(path, state->step, state->motions);
+    tac_cable_find_swings(path, state->motions);
+}
+
+/* The change of lever x direction. */
+static vec3 vary_moment(vec3 lever, vec3 shift, vec3 direction, vec3 swing)
+{
+    return vec3_add(vec3_cross(shift, direction), vec3_cross(lever, swing));
+}
+
+void tac_cable_vary_gradient(const tac_cable_state *state, int slot, vec3 translation, double *column, size_t stride)
+{
+    const cable_path *path = &state->path;
+    const vec3 zero = {0, 0, 0};
+    for (int row = 0; row < 6 * state->cable->body_count; row++)
+        column[row * stride] = 0;
+    for (int i = 0; i < path->link_count; i++) {
+        const cable_link *link = &path->links[i];
+        const int own_slot = state->cable->slots[link->element];
+        if (own_slot < 0)
+            continue;
+        const link_motion *motion = &state->motions[i];
+        const vec3 swing_out = i + 1 < path->link_count ? motion[1].swing : zero;
+        const vec3 arm = arm_of(node_of(path, link)), pivot_shift = own_slot == slot ? translation : zero;
+        const vec3 in = vary_moment(vec3_add(arm, link->first.lever), vec3_sub(motion->first.shift, pivot_shift),
+                                    link->direction, motion->swing);
+        const vec3 out = vary_moment(vec3_add(arm, link->last.lever), vec3_sub(motion->last.shift, pivot_shift),
+                                     direction_out(path, i), swing_out);
+        double change[6];
+        vec3_store(change, vec3_sub(motion->swing, swing_out));
+        vec3_store(change + 3, vec3_sub(in, out));
+        for (int k = 0; k < 6; k++)
+            column[(6 * own_slot + k) * stride] += change[k];
+    }
+}

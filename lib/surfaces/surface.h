@@ -1,0 +1,182 @@
+/*
+ * What the cable solver needs of a surface. A new kind is one file with a surface_type and a constructor.
+ *
+ * These functions set no message. They give TAC_INVALID_ARGUMENT off the domain, and TAC_ITERATION_LIMIT where an
+ * option's limit is reached.
+ */
+#ifndef TACTUS_LIB_SURFACES_SURFACE_H
+#define TACTUS_LIB_SURFACES_SURFACE_H
+
+#include "lib/memory.h"
+#include "lib/status.h"
+#include "lib/vec3.h"
+
+#include <tactus/surface.h>
+
+/* The entries of tac_geodesic.jacobi: the end's sideways shift and turn, by the start's. */
+enum { SHIFT_BY_SHIFT, SHIFT_BY_TURN, TURN_BY_SHIFT, TURN_BY_TURN };
+
+/* The lowest point of a segment. */
+typedef struct surface_dip {
+    double fraction;
+    double height; /* As surface_type.height gives it. */
+    double leeway; /* How far the segment can move before it can touch the surface; not negative. */
+} surface_dip;
+
+typedef struct surface_type {
+    tac_surface_kind kind;
+    const char *name;
+
+    /* Refuses bad parameters with a message, or else sets all that follows from them. */
+    tac_status (*configure)(tac_surface *surface, const double *parameters);
+
+    /* False off the domain, and where F has no derivatives. */
+    bool (*evaluate)(const tac_surface *surface, vec3 point, tac_surface_value *value);
+
+    /* The derivatives of F and of its gradient by one parameter, at a point of the surface. */
+    bool (*vary)(const tac_surface *surface, int parameter, vec3 point, double *value, vec3 *gradient);
+
+    /* Roughly the signed distance, with the right sign; infinite off the domain. */
+    double (*height)(const tac_surface *surface, vec3 point);
+
+    /* Moves a point to a height, by a map that is continuous wherever the solid's shape allows. */
+    tac_status (*raise)(const tac_surface *surface, double height, const tac_surface_options *options, vec3 *point);
+
+    surface_dip (*lowest)(const tac_surface *surface, vec3 from, vec3 to);
+
+    /* Projects a point and a direction, which must not be normal, and finds the curvatures there. */
+    tac_status (*frame)(const tac_surface *surface, vec3 point, vec3 direction, const tac_surface_options *options,
+                        tac_surface_frame *at);
+
+    /* Completes an arc from its first frame and its length. */
+    tac_status (*shoot)(const tac_surface *surface, const tac_surface_options *options, tac_geodesic *arc);
+
+    /* The point that answers to a frame made for other parameters. NULL where projecting it is the best guess. */
+    vec3 (*reseat)(const tac_surface *surface, const tac_surface_frame *old);
+
+    /* Maps the unit square onto the surface, for drawing, with u x v outward. NULL if there is no such map. */
+    vec3 (*chart)(const tac_surface *surface, double u, double v, double cylinder_length);
+} surface_type;
+
+struct tac_surface {
+    const surface_type *type;
+    double *parameters;
+    int parameter_count;
+    uint64_t fingerprint; /* Of the parameters, so that a path can tell that they have changed. */
+    double size;          /* Half the least thickness: nothing that moves less can pass through. */
+    double stride;        /* The farthest that a contact should slide on one reading of the curvature. */
+    double panel;         /* A length along an arc over which curvature is as smooth as a polynomial. */
+    void *detail;         /* The kind's own data, in the pool. */
+    memory_pool pool;
+};
+
+/* A constructor calls the first, takes its detail from the pool, and hands over to the second whatever has failed. */
+tac_surface *tac_surface_begin(const surface_type *type, int parameter_count);
+tac_status tac_surface_finish(tac_surface *made, const double *parameters, tac_surface **surface);
+
+tac_status tac_require_surface_size(double size, const char *name);
+tac_status tac_require_surface_options(const tac_surface_options *options);
+
+/* The `vary` of a surface whose F is a distance less a radius. */
+bool tac_surface_vary_radius(const tac_surface *surface, int parameter, vec3 point, double *value, vec3 *gradient);
+
+/* Methods that suit any kind, built on its `evaluate` and `raise`. */
+tac_status tac_surface_general_frame(const tac_surface *surface, vec3 point, vec3 direction,
+                                     const tac_surface_options *options, tac_surface_frame *at);
+tac_status tac_surface_general_shoot(const tac_surface *surface, const tac_surface_options *options, tac_geodesic *arc);
+
+/* The lowest point between two fractions of a segment, from samples a fraction `spacing` apart. Its leeway is zero. */
+surface_dip tac_surface_search_segment(const tac_surface *surface, vec3 from, vec3 to, double first, double last,
+                                       double spacing);
+
+/* Refines a dip of finite height to the true nearest points. */
+tac_status tac_surface_approach_at(const tac_surface *surface, vec3 from, vec3 to, surface_dip dip,
+                                   const tac_surface_options *options, tac_surface_approach *approach);
+
+/* Called at the nodes of a quadrature along an arc, with the part of the arc up to the node. */
+typedef tac_status geodesic_visitor(void *context, const tac_geodesic *part, double weight);
+tac_status tac_surface_integrate(const tac_surface *surface, const tac_geodesic *arc,
+                                 const tac_surface_options *options, geodesic_visitor *visit, void *context);
+
+/* Lengthens an arc from its present end. */
+tac_status tac_surface_extend(const tac_surface *surface, double extra, const tac_surface_options *options,
+                              tac_geodesic *arc);
+
+TAC_INLINE tac_geodesic geodesic_at(const tac_surface_frame *start)
+{
+    return (tac_geodesic){.first = *start, .last = *start, .jacobi = {1, 0, 0, 1}};
+}
+
+/* The unit vector along v, or along z if v is zero: any way out of a centre or an axis is as near as another. */
+TAC_INLINE vec3 outward_along(vec3 v)
+{
+    const double length = vec3_norm(v);
+    return length > 0 ? vec3_scale(1 / length, v) : (vec3){0, 0, 1};
+}
+
+TAC_INLINE vec3 without_x(vec3 v)
+{
+    return (vec3){0, v.y, v.z};
+}
+
+/* x cross v. */
+TAC_INLINE vec3 around_x(vec3 v)
+{
+    return (vec3){0, -v.z, v.y};
+}
+
+TAC_INLINE vec3 unit_circle_chart(double u)
+{
+    return (vec3){0, cos(2 * M_PI * u), sin(2 * M_PI * u)};
+}
+
+TAC_INLINE vec3 unit_sphere_chart(double u, double v)
+{
+    return vec3_add_scaled((vec3){-cos(M_PI * v), 0, 0}, sin(M_PI * v), unit_circle_chart(u));
+}
+
+TAC_INLINE vec3 point_between(vec3 from, vec3 to, double fraction)
+{
+    return vec3_add_scaled(from, fraction, vec3_sub(to, from));
+}
+
+TAC_INLINE double distance_between(vec3 a, vec3 b)
+{
+    return vec3_norm(vec3_sub(a, b));
+}
+
+/* The lowest point of a segment over a ball about the origin. */
+TAC_INLINE surface_dip dip_over_ball(vec3 from, vec3 to, double radius)
+{
+    const vec3 along = vec3_sub(to, from);
+    const double square = vec3_dot(along, along);
+    const double fraction = square > 0 ? clamp(-vec3_dot(from, along) / square, 0, 1) : 0.5;
+    const double height = vec3_norm(vec3_add_scaled(from, fraction, along)) - radius;
+    return (surface_dip){fraction, height, larger(height, 0)};
+}
+
+/* Sets a frame's three axes from its unit normal and a direction. */
+TAC_INLINE void orient_frame(tac_surface_frame *at, vec3 normal, vec3 direction)
+{
+    at->normal = normal;
+    at->binormal = vec3_unit(vec3_cross(direction, normal));
+    at->tangent = vec3_cross(normal, at->binormal);
+}
+
+/* How far the normal turns, towards the tangent and towards the binormal, in a slide along those two. */
+TAC_INLINE double frame_pitch(const tac_surface_frame *at, double along, double sideways)
+{
+    return at->curvature * along + at->torsion * sideways;
+}
+
+TAC_INLINE double frame_roll(const tac_surface_frame *at, double along, double sideways)
+{
+    return at->torsion * along + at->cross_curvature * sideways;
+}
+
+TAC_INLINE vec3 frame_slide(const tac_surface_frame *at, double along, double sideways)
+{
+    return vec3_add_scaled(vec3_scale(along, at->tangent), sideways, at->binormal);
+}
+
+#endif

@@ -1,0 +1,162 @@
+/* Follows the path while its elements move, in steps that cannot change which side of an obstacle it is on. */
+#include "solvers/cable/path.h"
+
+/* A point on a surface is held this far over it, in sizes, so that its straight part keeps a direction. */
+static const double least_height = 1e-10;
+
+void tac_cable_keep_clear(const cable_node *obstacle, double margin, const tac_surface_options *options, vec3 *point)
+{
+    const tac_surface *surface = obstacle->surface;
+    if (!surface)
+        return;
+    vec3 local = frame_to_local(&obstacle->placement, *point);
+    if (surface->type->height(surface, local) >= margin * surface->size)
+        return;
+    /* The world's coordinates must be able to tell the point from the surface. */
+    const double level = larger(margin * surface->size, 64 * DBL_EPSILON * vec3_norm(*point));
+    if (surface->type->raise(surface, level, options, &local) == TAC_OK)
+        *point = frame_to_world(&obstacle->placement, local);
+}
+
+static double own_progress(const cable_goal *goal, double progress)
+{
+    return smaller(progress * goal->pace, 1);
+}
+
+void tac_cable_place(cable_path *path, const cable_path *start, const cable_goal *goals, double progress,
+                     const tac_surface_options *options)
+{
+    const int count = path->node_count;
+    for (int i = 0; i < count; i++) {
+        cable_node *node = &path->nodes[i];
+        const cable_place *from = &start->nodes[i].place, *to = &goals[i].place;
+        const double fraction = own_progress(&goals[i], progress);
+        node->place = *to;
+        if (fraction < 1)
+            node->place = (cable_place){tac_pose_between(from->body, to->body, fraction),
+                                        tac_pose_between(from->offset, to->offset, fraction)};
+        node->placement = placement_of(&node->place);
+    }
+    /* On the way a point passes over its neighbours, where a straight line might graze or cross them. */
+    for (int i = 0; i < count; i++) {
+        if (path->nodes[i].surface)
+            continue;
+        const double fraction = own_progress(&goals[i], progress);
+        const double margin = least_height + passing_height * smaller(1, 8 * smaller(fraction, 1 - fraction));
+        if (i > 0)
+            tac_cable_keep_clear(&path->nodes[i - 1], margin, options, &path->nodes[i].placement.origin);
+        if (i + 1 < count)
+            tac_cable_keep_clear(&path->nodes[i + 1], margin, options, &path->nodes[i].placement.origin);
+    }
+}
+
+/* Close to the angle between two attitudes, where that is small. */
+static double turn_between(const mat3 *a, const mat3 *b)
+{
+    double trace = 0;
+    for (int i = 0; i < 3; i++)
+        trace += vec3_dot(a->row[i], b->row[i]);
+    return sqrt(larger(3 - trace, 0));
+}
+
+static bool moved_rigidly(const cable_path *before, const cable_path *after)
+{
+    const double tolerance = 1e-6;
+    int anchor = 0;
+    while (!before->nodes[anchor].surface && anchor + 1 < before->node_count)
+        anchor++;
+    const frame *old = &before->nodes[anchor].placement, *new = &after->nodes[anchor].placement;
+    const mat3 turn = mat3_multiply(new->rotation, mat3_transpose(old->rotation));
+    for (int i = 0; i < before->node_count; i++) {
+        const frame *from = &before->nodes[i].placement, *to = &after->nodes[i].placement;
+        const vec3 seen = frame_to_local(old, from->origin);
+        const mat3 carried = mat3_multiply(turn, from->rotation);
+        if (distance_between(seen, frame_to_local(new, to->origin)) > tolerance * vec3_norm(seen) ||
+            (before->nodes[i].surface && turn_between(&carried, &to->rotation) > tolerance))
+            return false;
+    }
+    return true;
+}
+
+/* The largest rotation that matters. The kinks cannot show it, since they come back after a whole turn. */
+static double largest_rotation(const cable_path *before, const cable_path *after)
+{
+    double largest = 0;
+    for (int i = 0; i < after->node_count; i++) {
+        const cable_node *node = &after->nodes[i];
+        if (node->surface || vec3_dot(node->place.offset.position, node->place.offset.position) > 0)
+            largest = larger(largest, turn_between(&before->nodes[i].placement.rotation, &node->placement.rotation));
+    }
+    return largest;
+}
+
+/* The size of a step, in which the arcs were carried along by their obstacles, over the largest that is safe. */
+static double step_size(cable_solver *solver, const cable_path *before, const cable_path *after)
+{
+    double size = after->error / solver->options->max_turn;
+    solver->culprit = after->worst;
+    const double rotation = largest_rotation(before, after) / solver->options->max_turn;
+    if (rotation > size && !(rotation > 1 && moved_rigidly(before, after)))
+        size = rotation;
+    for (int i = 1; i < after->link_count; i++) {
+        const cable_link *link = &after->links[i];
+        for (int element = link[-1].element + 1; element < link->element; element++) {
+            const cable_node *node = &after->nodes[element];
+            const vec3 from = end_seen_from(node, node_of(after, link - 1), &link[-1].last);
+            const vec3 to = end_seen_from(node, node_of(after, link), &link->first);
+            const double sweep = larger(distance_between(from, node->from), distance_between(to, node->to));
+            if (sweep > size * allowance_of(node)) {
+                size = sweep / allowance_of(node);
+                solver->culprit = element;
+            }
+        }
+    }
+    return size;
+}
+
+static void copy_contacts(const cable_path *path, cable_path *copy)
+{
+    for (int i = 0; i < path->node_count; i++) {
+        if (path->nodes[i].surface)
+            copy->nodes[i] = path->nodes[i];
+    }
+}
+
+tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const cable_goal *goals, cable_path spares[2])
+{
+    /* After a step this small, a path that goes far has lost its hold, and is let go. */
+    const double slight = 0.01;
+    const tac_cable_options *options = solver->options;
+    const cable_path *reached = path;
+    tac_status failure = TAC_STALLED;
+    double progress = 0, stride = 1;
+    for (int attempt = 0; attempt < options->max_steps; attempt++) {
+        const double next = stride >= 1 - progress ? 1 : progress + stride;
+        if (next - progress < 1e-15)
+            return failure;
+        cable_path *trial = &spares[1];
+        copy_contacts(reached, trial);
+        tac_cable_place(trial, path, goals, next, &options->surface);
+        tac_cable_link(trial);
+        const double size = step_size(solver, reached, trial);
+        stride = next - progress;
+        if (size > 1) {
+            stride *= isinf(size) ? 0.5 : larger(0.7 / size, 0.1);
+            continue;
+        }
+        const tac_status status = tac_cable_settle(solver, trial, size < slight ? INFINITY : 4 * options->max_turn);
+        if (status != TAC_OK) {
+            failure = status;
+            stride *= size < slight ? 0.1 : 0.5;
+            continue;
+        }
+        swap_paths(&spares[0], trial);
+        reached = &spares[0];
+        solver->steps += solver->steps < INT32_MAX;
+        if (next == 1)
+            return TAC_OK;
+        progress = next;
+        stride *= smaller(0.8 / size, 3);
+    }
+    return failure == TAC_INVALID_ARGUMENT ? failure : TAC_ITERATION_LIMIT;
+}

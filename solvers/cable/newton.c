@@ -1,0 +1,219 @@
+/* Newton's method at fixed poses: from a path that is nearly smooth to a minimum of length. */
+#include "solvers/cable/path.h"
+
+#include <string.h>
+
+static tac_status vary_frame(const tac_surface *surface, const tac_surface_frame *end, vec3 variation,
+                             const tac_surface_options *options, tac_surface_frame *varied)
+{
+    const vec3 point = vec3_add(end->point, frame_slide(end, variation.x, variation.y));
+    const vec3 direction = vec3_add_scaled(vec3_add_scaled(end->tangent, variation.z, end->binormal),
+                                           -frame_pitch(end, variation.x, variation.y), end->normal);
+    return surface->type->frame(surface, point, direction, options, varied);
+}
+
+tac_status tac_cable_vary_arc(const cable_node *node, const double step[ARC_FREEDOMS],
+                              const tac_surface_options *options, tac_geodesic *arc)
+{
+    TAC_TRY(vary_frame(node->surface, &node->arc.first, vec3_load(step), options, &arc->first));
+    arc->length = node->arc.length + step[STRETCH];
+    return node->surface->type->shoot(node->surface, options, arc);
+}
+
+/* Applies a step so small that the Jacobi fields give the new end as well as the integrator would. */
+static tac_status nudge_arc(cable_node *node, const double step[ARC_FREEDOMS], const tac_surface_options *options)
+{
+    tac_geodesic *arc = &node->arc;
+    arc->length += step[STRETCH];
+    TAC_TRY(vary_frame(node->surface, &arc->last, variation_at_last(arc, step), options, &arc->last));
+    return vary_frame(node->surface, &arc->first, vec3_load(step), options, &arc->first);
+}
+
+static bool turned_little(const tac_surface_frame *before, const tac_surface_frame *after)
+{
+    const double least_cosine = 0.7;
+    return vec3_dot(before->normal, after->normal) > least_cosine &&
+           vec3_dot(before->tangent, after->tangent) > least_cosine;
+}
+
+/* Shortens the step where it runs off the domain, or into curvature that the Jacobian could not foresee. */
+static tac_status move_arc(cable_node *node, double step[ARC_FREEDOMS], const tac_surface_options *options)
+{
+    const vec3 last = variation_at_last(&node->arc, step);
+    node->drift +=
+        (fabs(step[SLIDE]) + fabs(step[SHIFT]) + fabs(last.x) + fabs(last.y)) / node->surface->size + fabs(step[TURN]);
+    if (node->drift * node->drift < 0.01 * options->geodesic_tolerance)
+        return nudge_arc(node, step, options);
+
+    tac_status status = TAC_OK;
+    for (int attempt = 0; attempt < 10; attempt++) {
+        tac_geodesic arc;
+        status = tac_cable_vary_arc(node, step, options, &arc);
+        if (status == TAC_OK && turned_little(&node->arc.first, &arc.first) &&
+            turned_little(&node->arc.last, &arc.last)) {
+            node->arc = arc;
+            node->drift = 0;
+            return TAC_OK;
+        }
+        for (int i = 0; i < ARC_FREEDOMS; i++)
+            step[i] /= 2;
+    }
+    return status == TAC_OK ? TAC_STALLED : status;
+}
+
+/* How far a shift or a slide turns the frame at one end of an arc, or what counts as the same. */
+TAC_INLINE double turn_of_shift(const tac_surface_frame *end, double inverse_stride)
+{
+    return larger(larger(fabs(end->cross_curvature), fabs(end->torsion)), inverse_stride);
+}
+
+TAC_INLINE double turn_of_slide(const tac_surface_frame *end, double inverse_stride)
+{
+    return larger(larger(fabs(end->curvature), fabs(end->torsion)), inverse_stride);
+}
+
+/* The largest sideways part of a step, as an angle. Using up a lifted obstacle's allowance counts as `max_turn`. */
+static double sideways_size(const cable_path *path, const double *steps, double max_turn)
+{
+    double size = 0;
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        const cable_link *link = &path->links[i];
+        const cable_node *node = node_of(path, link);
+        if (!node->surface)
+            continue;
+        const double *step = steps + ARC_FREEDOMS * i, inverse_stride = max_turn / node->surface->stride;
+        const vec3 last = variation_at_last(&node->arc, step);
+        const double by_first = larger(turn_of_shift(&node->arc.first, inverse_stride), max_turn / link->allowance);
+        const double by_last = larger(turn_of_shift(&node->arc.last, inverse_stride), max_turn / link[1].allowance);
+        size = larger(size, larger(fabs(step[SHIFT]) * by_first, fabs(last.y) * by_last));
+        size = larger(size, larger(fabs(step[TURN]), fabs(last.z)));
+    }
+    return size;
+}
+
+/*
+ * Limits the slide of one end, counted towards its straight part, which it must not use up. The sideways equations
+ * do not involve the slides, so each is limited alone. Raises `*size` to the turn that is left.
+ */
+TAC_INLINE double limit_slide(const tac_surface_frame *end, const cable_link *straight, double slide, double turn,
+                              double inverse_stride, double *size)
+{
+    const double rate = turn_of_slide(end, inverse_stride);
+    if (fabs(slide) * rate > turn)
+        slide = copysign(turn / rate, slide);
+    if (slide * slide * rate > straight->allowance)
+        slide = copysign(sqrt(straight->allowance / rate), slide);
+    slide = smaller(slide, 0.4 * straight->length);
+    *size = larger(*size, fabs(slide) * rate);
+    return slide;
+}
+
+/* Cuts a Newton step down so that nothing turns by more than `turn`, and no arc's length goes negative. */
+static double limit_step(const cable_path *path, double *steps, double turn, double max_turn)
+{
+    const double sideways = sideways_size(path, steps, max_turn), scale = sideways > turn ? turn / sideways : 1;
+    double size = scale * sideways;
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        const cable_link *link = &path->links[i];
+        const cable_node *node = node_of(path, link);
+        if (!node->surface)
+            continue;
+        double *step = steps + ARC_FREEDOMS * i;
+        const tac_geodesic *arc = &node->arc;
+        const double inverse_stride = max_turn / node->surface->stride;
+        const double back = limit_slide(&arc->first, link, -scale * step[SLIDE], turn, inverse_stride, &size);
+        const double on =
+            limit_slide(&arc->last, link + 1, scale * (step[SLIDE] + step[STRETCH]), turn, inverse_stride, &size);
+        const double overlap = larger(-(arc->length + back + on), 0);
+        step[SLIDE] = -back - overlap / 2;
+        step[SHIFT] *= scale;
+        step[TURN] *= scale;
+        step[STRETCH] = overlap > 0 ? -arc->length : larger(back + on, -arc->length);
+    }
+    return size;
+}
+
+static void find_step(const cable_path *path, double *steps, double push)
+{
+    for (int i = 0; i < path->link_count; i++)
+        for (int j = 0; j < ARC_FREEDOMS; j++)
+            steps[ARC_FREEDOMS * i + j] = -path->links[i].errors[j];
+    steps[ARC_FREEDOMS * path->unstable + LAST_BINORMAL] -= push;
+    tac_cable_solve_jacobian(path, 1, steps);
+}
+
+/* On a saddle the errors vanish, so push the unstable arc sideways, the way that it already leans. */
+static void push_off_saddle(const cable_path *path, double *steps, double turn)
+{
+    const cable_link *link = &path->links[path->unstable];
+    const cable_node *node = node_of(path, link);
+    const double lean = variation_at_last(&node->arc, steps + ARC_FREEDOMS * path->unstable).y;
+    find_step(path, steps, copysign(turn * node->surface->size / (2 * link->inverse_pivot), lean));
+}
+
+/* Moves every arc. `*agreement` is negative if that undoes the step before. */
+static tac_status take_step(cable_solver *solver, cable_path *path, double *agreement)
+{
+    *agreement = 0;
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        const int element = path->links[i].element;
+        cable_node *node = &path->nodes[element];
+        if (!node->surface)
+            continue;
+        double *step = solver->step + ARC_FREEDOMS * i, *before = solver->last_step + ARC_FREEDOMS * element;
+        solver->culprit = element;
+        TAC_TRY(move_arc(node, step, &solver->options->surface));
+        for (int j = 0; j < ARC_FREEDOMS; j++) {
+            const double angle = j == TURN ? step[j] : step[j] / node->surface->size;
+            *agreement += angle * before[j];
+            before[j] = angle;
+        }
+    }
+    return TAC_OK;
+}
+
+/* Gives TAC_STALLED for a lift-off that would make the cable jump, unless it may travel any distance. */
+static tac_status update_contacts(cable_solver *solver, cable_path *path, double max_travel)
+{
+    tac_cable_watch(path);
+    if (!tac_cable_lift_off(path, false)) {
+        if (isfinite(max_travel))
+            return TAC_STALLED;
+        tac_cable_lift_off(path, true);
+    }
+    return path->link_count < path->node_count ? tac_cable_touch_down(solver, path) : TAC_OK;
+}
+
+tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_travel)
+{
+    const tac_cable_options *options = solver->options;
+    double turn = options->max_turn, travel = 0;
+    memset(solver->last_step, 0, sizeof(double[ARC_FREEDOMS]) * path->node_count);
+    for (int iteration = 0;; iteration++) {
+        TAC_TRY(update_contacts(solver, path, max_travel));
+        solver->culprit = path->worst;
+        if (isinf(path->error))
+            return TAC_STALLED;
+        tac_cable_factor(path);
+        if (path->error <= options->tolerance && !path->unstable)
+            return TAC_OK;
+        if (iteration == options->max_iterations)
+            return TAC_ITERATION_LIMIT;
+
+        find_step(path, solver->step, 0);
+        if (path->unstable && path->error < 1e-3)
+            push_off_saddle(path, solver->step, turn);
+        const double size = limit_step(path, solver->step, turn, options->max_turn), error_before = path->error;
+        travel += size;
+        if (!(travel <= max_travel))
+            return TAC_STALLED;
+        double agreement;
+        TAC_TRY(take_step(solver, path, &agreement));
+        solver->iterations += solver->iterations < INT32_MAX;
+        tac_cable_link(path);
+
+        /* Steps that swing to and fro without gain are too long for the Jacobian. */
+        const bool swinging = agreement < 0 && path->error > 0.5 * error_before;
+        turn = swinging ? size / 2 : smaller(1.5 * turn, options->max_turn);
+    }
+}

@@ -1,0 +1,224 @@
+/* The public solve: its checks, its three ways to begin, and its messages. */
+#include "solvers/cable/path.h"
+
+tac_cable_options tac_cable_options_for_accuracy(double accuracy)
+{
+    tac_cable_options options = {.tolerance = accuracy,
+                                 .max_iterations = 500,
+                                 .max_steps = 100000,
+                                 .max_turn = 0.2,
+                                 .surface = tac_surface_default_options()};
+    options.surface.geodesic_tolerance = clamp(accuracy / 100, 1e-15, 1e-5);
+    options.surface.projection_tolerance = clamp(accuracy / 10000, 1e-15, 1e-7);
+    return options;
+}
+
+tac_cable_options tac_cable_default_options(void)
+{
+    return tac_cable_options_for_accuracy(1e-9);
+}
+
+tac_status tac_cable_require_options(const tac_cable_options *options)
+{
+    if (!(options->tolerance > 0 && options->tolerance <= 0.1))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "tolerance must be in (0, 0.1], not %g", options->tolerance);
+    if (!(options->max_turn > 0 && options->max_turn <= 0.5))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "max_turn must be in (0, 0.5], not %g", options->max_turn);
+    TAC_TRY(require_count(options->max_iterations, 1, INT32_MAX, "max_iterations"));
+    TAC_TRY(require_count(options->max_steps, 1, INT32_MAX, "max_steps"));
+    return tac_require_surface_options(&options->surface);
+}
+
+tac_status tac_cable_require_pose_count(const tac_cable *cable, int pose_count)
+{
+    const int needed = cable->body_count > 0 ? cable->bodies[cable->body_count - 1] + 1 : 0;
+    if (pose_count >= needed)
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "pose_count is %d, but the cable's bodies need %d", pose_count, needed);
+}
+
+tac_status tac_cable_blame(const tac_cable *cable, int element, tac_status status)
+{
+    if (status == TAC_OK)
+        return TAC_OK;
+    const tac_surface *surface = cable->elements[element].surface;
+    const char *name = surface ? surface->type->name : "point";
+    if (status == TAC_INVALID_ARGUMENT)
+        return TAC_FAIL(status, "element %d: the path runs off the domain of the %s", element, name);
+    if (status == TAC_STALLED)
+        return TAC_FAIL(status, "element %d: the path over the %s does not converge; does it meet another obstacle?",
+                        element, name);
+    return TAC_FAIL(status, "element %d: the path at the %s does not converge within the options' limits", element,
+                    name);
+}
+
+static tac_status set_goals(const tac_cable *cable, const tac_pose *poses, cable_goal *goals)
+{
+    static const tac_pose world = {.attitude.w = 1};
+    for (int i = 0; i < cable->element_count; i++) {
+        const tac_cable_element *element = &cable->elements[i];
+        const tac_pose *pose = element->body < 0 ? &world : &poses[element->body];
+        if (require_pose(pose, "the pose") != TAC_OK)
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "element %d, on body %d: %s", i, element->body, tac_last_message());
+        if (!(vec3_dot(pose->position, pose->position) + vec3_dot(element->offset.position, element->offset.position) <=
+              1e100))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "element %d is more than 1e50 from the origin", i);
+        goals[i] = (cable_goal){{*pose, element->offset}, 1};
+    }
+    return TAC_OK;
+}
+
+static vec3 origin_of(const cable_goal *goal)
+{
+    return placement_of(&goal->place).origin;
+}
+
+static tac_status require_outside(const tac_surface *surface, const frame *placement, int obstacle, vec3 point,
+                                  int element)
+{
+    /* A point that was meant to be on the surface is a little inside as often as not. */
+    const double height = surface->type->height(surface, frame_to_local(placement, point));
+    if (height >= 0 || height >= -1e-8 * surface->size - 8 * DBL_EPSILON * vec3_norm(point))
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "element %d, at (%g, %g, %g), is inside element %d (%s)", element, point.x,
+                    point.y, point.z, obstacle, surface->type->name);
+}
+
+/* The ends must be outside every obstacle, and a via point outside those next to it. */
+static tac_status require_points_outside(const tac_cable *cable, const cable_goal *goals)
+{
+    const int last = cable->element_count - 1;
+    const vec3 start = origin_of(&goals[0]), end = origin_of(&goals[last]);
+    for (int i = 1; i < last; i++) {
+        const tac_surface *surface = cable->elements[i].surface;
+        if (!surface)
+            continue;
+        const frame placement = placement_of(&goals[i].place);
+        TAC_TRY(require_outside(surface, &placement, i, start, 0));
+        TAC_TRY(require_outside(surface, &placement, i, end, last));
+        for (int j = i - 1; j <= i + 1; j += 2) {
+            if (j > 0 && j < last && !cable->elements[j].surface)
+                TAC_TRY(require_outside(surface, &placement, i, origin_of(&goals[j]), j));
+        }
+    }
+    return TAC_OK;
+}
+
+/* Puts an arc on a surface whose parameters have changed, with about the same normals at its ends. */
+static tac_status refit_arc(cable_node *node, const tac_surface_options *options)
+{
+    const tac_surface *surface = node->surface;
+    tac_geodesic *arc = &node->arc;
+    vec3 point = arc->first.point;
+    if (surface->type->reseat) {
+        point = surface->type->reseat(surface, &arc->first);
+        arc->length *= surface->size / node->size;
+    }
+    node->drift = 0;
+    TAC_TRY(surface->type->frame(surface, point, arc->first.tangent, options, &arc->first));
+    return surface->type->shoot(surface, options, arc);
+}
+
+/* Settles a path on its changed surfaces, at its old poses. A point that a surface has grown over is lifted out. */
+static tac_status refit(cable_solver *solver, cable_path *path)
+{
+    const tac_surface_options *options = &solver->options->surface;
+    for (int i = 0; i < path->node_count; i++) {
+        cable_node *node = &path->nodes[i];
+        if (!is_stale(node))
+            continue;
+        solver->culprit = i;
+        if (node->touching)
+            TAC_TRY(refit_arc(node, options));
+        node->fingerprint = node->surface->fingerprint;
+        node->size = node->surface->size;
+        for (cable_node *point = node - 1; point <= node + 1; point += 2) {
+            if (!point->surface) {
+                tac_cable_keep_clear(node, passing_height, options, &point->placement.origin);
+                point->place.body.position = vec3_sub(point->placement.origin, arm_of(point));
+            }
+        }
+    }
+    tac_cable_link(path);
+    return tac_cable_settle(solver, path, INFINITY);
+}
+
+static bool has_stale_node(const cable_path *path)
+{
+    for (int i = 1; i + 1 < path->node_count; i++) {
+        if (is_stale(&path->nodes[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves the new path in spares[0]. */
+static tac_status find_path(cable_solver *solver, tac_cable_state *state)
+{
+    if (!state->has_path) {
+        cable_path *path = &state->spares[0];
+        tac_cable_clear_path(state->cable, path);
+        tac_cable_place(path, path, state->goals, 1, &solver->options->surface);
+        return tac_cable_lay(solver, path, state->guides);
+    }
+    if (!has_stale_node(&state->path))
+        return tac_cable_move(solver, &state->path, state->goals, state->spares);
+    tac_cable_copy_path(&state->path, &state->refitted);
+    TAC_TRY(refit(solver, &state->refitted));
+    return tac_cable_move(solver, &state->refitted, state->goals, state->spares);
+}
+
+static bool is_unique(const cable_path *path, double tolerance)
+{
+    for (int i = 1; i < path->link_count; i++) {
+        if (path->links[i].length == 0)
+            return false;
+    }
+    for (int i = 1; i + 1 < path->node_count; i++) {
+        const cable_node *node = &path->nodes[i];
+        if (node->surface && (node->touching ? node->arc.length : fabs(node->dip.height)) <= tolerance * node->size)
+            return false;
+    }
+    return !path->neutral;
+}
+
+static int count_contacts(const cable_path *path)
+{
+    int count = 0;
+    for (int i = 1; i + 1 < path->link_count; i++)
+        count += node_of(path, &path->links[i])->surface != NULL;
+    return count;
+}
+
+tac_status tac_cable_solve(const tac_cable *cable, const tac_pose *poses, int pose_count,
+                           const tac_cable_options *options, tac_cable_state *state, tac_cable_result *result)
+{
+    TAC_REQUIRE_POINTER(cable);
+    TAC_REQUIRE_POINTER(state);
+    if (state->cable != cable)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the state belongs to another cable");
+    TAC_TRY(tac_cable_require_pose_count(cable, pose_count));
+    if (pose_count > 0)
+        TAC_REQUIRE_POINTER(poses);
+    const tac_cable_options chosen = options ? *options : tac_cable_default_options();
+    if (options)
+        TAC_TRY(tac_cable_require_options(options));
+    TAC_TRY(set_goals(cable, poses, state->goals));
+    TAC_TRY(require_points_outside(cable, state->goals));
+
+    cable_solver solver = {.options = &chosen, .step = state->step, .last_step = state->last_step};
+    const tac_status status = find_path(&solver, state);
+    if (status != TAC_OK)
+        return tac_cable_blame(cable, solver.culprit, status);
+    swap_paths(&state->path, &state->spares[0]);
+    state->has_path = true;
+    state->options = chosen;
+    if (result)
+        *result = (tac_cable_result){.length = tac_cable_path_length(&state->path),
+                                     .path_error = state->path.error,
+                                     .contact_count = count_contacts(&state->path),
+                                     .iterations = solver.iterations,
+                                     .steps = solver.steps,
+                                     .unique = is_unique(&state->path, chosen.tolerance)};
+    return TAC_OK;
+}
