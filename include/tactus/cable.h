@@ -9,16 +9,11 @@
  *
  * A function that returns a status gives TAC_INVALID_ARGUMENT for a NULL, a value that is not finite, an index or count
  * out of range, a state of another cable, or a result asked of a state that has no path; it then changes nothing. Only
- * the two constructors allocate. Threads may share a cable while none changes it or its surfaces, but not a state.
+ * constructors and drawing allocate. Threads may share a cable while none changes it or its surfaces, but not a state.
  */
 #ifndef TACTUS_CABLE_H
 #define TACTUS_CABLE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#include <tactus/base.h>
-#include <tactus/pose.h>
 #include <tactus/surface.h>
 
 #ifdef __cplusplus
@@ -132,7 +127,10 @@ TAC_API tac_status tac_cable_state_copy(const tac_cable_state *state, tac_cable_
 /** Returns how many bytes tac_cable_state_save() writes; 0 for NULL. */
 TAC_API size_t tac_cable_state_saved_size(const tac_cable_state *state);
 
-/** Writes the state into room for @p size bytes. They load on every platform and in every later release. */
+/**
+ * Writes the state into room for @p size bytes. They load on every platform and in every later release.
+ * @retval TAC_OUT_OF_CAPACITY There is too little room.
+ */
 TAC_API tac_status tac_cable_state_save(const tac_cable_state *state, void *bytes, size_t size);
 
 /**
@@ -212,6 +210,13 @@ TAC_API tac_status tac_cable_sample(const tac_cable_state *state, tac_vec3 *poin
  */
 TAC_API tac_status tac_cable_trace(const tac_cable_state *state, double spacing, tac_vec3 *points, int *point_count);
 
+/**
+ * Draws the cable in the view's current frame, and under NAME/nearest the nearest points of its lifted obstacles.
+ * It allocates, and has the statuses of tac_view_draw_line().
+ */
+TAC_API tac_status tac_view_draw_cable(tac_view *view, const char *name, const tac_cable_state *state,
+                                       const tac_view_style *style);
+
 /** @}
  *  @name Sensitivities
  *  There are n = 6 tac_cable_body_count() pose coordinates: six tangent ones for each of tac_cable_bodies(). The state
@@ -239,7 +244,10 @@ typedef struct tac_cable_element_derivatives {
     double *mixed;    /**< Of the gradient by the poses (n x m), and so of minus the moment arms. */
 } tac_cable_element_derivatives;
 
-/** Differentiates the last solve by an element's place and shape. For a surface that is listed twice, add the two. */
+/**
+ * Differentiates the last solve by an element's place and shape. For a surface that is listed twice, add the two.
+ * @retval TAC_CALLBACK_FAILED An implicit surface gave no derivative; the outputs are then incomplete.
+ */
 TAC_API tac_status tac_cable_differentiate_element(tac_cable_state *state, int element,
                                                    const tac_cable_element_derivatives *derivatives);
 
@@ -249,13 +257,18 @@ TAC_API tac_status tac_cable_differentiate_element(tac_cable_state *state, int e
 
 /** What tac_cable_check() measured. */
 typedef struct tac_cable_report {
-    bool passed;           /**< Both errors are as small as the options of the last solve should make them. */
     double geodesic_error; /**< The worst departure of an arc from a geodesic, relative to the surface's size. */
     double jacobian_error; /**< The worst relative gap between the path error's Jacobian and differences. */
     int element;           /**< The element that is nearest to failing, or -1 if no obstacle is touched. */
 } tac_cable_report;
 
-/** Checks the last solve against slower, independent computations. The state serves as workspace. */
+/**
+ * Checks that every arc is a geodesic, by a finer integration from F alone, and that the path error's Jacobian agrees
+ * with differences. It also finds a wrong Hessian in an implicit surface. The state serves as workspace.
+ * @param state The path, which does not change.
+ * @param[out] report May be NULL.
+ * @retval TAC_CHECK_FAILED An error is larger than the options of the last solve explain; @p report is written.
+ */
 TAC_API tac_status tac_cable_check(tac_cable_state *state, tac_cable_report *report);
 
 /** @} */

@@ -7,14 +7,13 @@
  *
  * A function that returns a status gives TAC_INVALID_ARGUMENT for a NULL, a value that is not finite, a size outside
  * [1e-30, 1e30] or a point off a patch's domain, and then changes nothing. A constructor can also give
- * TAC_OUT_OF_MEMORY; it copies its arrays, and nothing else allocates. Threads may share a surface while none of them
+ * TAC_OUT_OF_MEMORY; it copies its arrays, and no query allocates. Threads may share a surface while none of them
  * changes it.
  */
 #ifndef TACTUS_SURFACE_H
 #define TACTUS_SURFACE_H
 
-#include <tactus/base.h>
-#include <tactus/pose.h>
+#include <tactus/view.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -190,9 +189,14 @@ TAC_API tac_status tac_surface_nearest_to_segment(const tac_surface *surface, ta
  * @param[in,out] vertex_count In: the room in @p vertices, if given. Out: the number of vertices.
  * @param[out] triangles Vertex indices (triangle_count x 3), anticlockwise seen from outside.
  * @param[in,out] triangle_count In: the room in @p triangles, if given. Out: the number of triangles.
+ * @retval TAC_OUT_OF_CAPACITY There is too little room.
  */
 TAC_API tac_status tac_surface_mesh(const tac_surface *surface, double cylinder_length, tac_vec3 *vertices,
                                     int *vertex_count, int *triangles, int *triangle_count);
+
+/** Adds tac_surface_mesh() to a view, as tac_view_add_shape() adds a shape. It allocates. */
+TAC_API tac_status tac_view_add_surface(tac_view *view, const char *name, const tac_surface *surface,
+                                        double cylinder_length, const tac_pose *pose, const tac_view_style *style);
 
 /** @} */
 

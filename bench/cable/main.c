@@ -1,0 +1,135 @@
+/* Times warm cable solves on closed loops of frames, beside Simbody's CableSpan at the same path error. */
+#include "bench/support/cable_problem.h"
+#include "bench/support/harness.h"
+
+#ifdef TAC_HAVE_SIMBODY
+#include "bench/peers/simbody.h"
+#endif
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct our_run {
+    cable_problem problem;
+    int loops;       /* In a lap, so that it lasts long enough to time. */
+    double *lengths; /* (frame_count) */
+} our_run;
+
+static void our_lap(void *context)
+{
+    our_run *run = context;
+    const cable_problem *problem = &run->problem;
+    for (int loop = 0; loop < run->loops; loop++) {
+        for (int k = 0; k < problem->frame_count; k++) {
+            tac_cable_result result;
+            bench_check(tac_cable_solve(problem->cable, problem->poses + k * problem->element_count,
+                                        problem->element_count, NULL, problem->state, &result));
+            run->lengths[k] = result.length;
+        }
+    }
+}
+
+static bench_job our_job(our_run *run)
+{
+    return (bench_job){our_lap, run, run->loops * run->problem.frame_count, NULL};
+}
+
+#ifdef TAC_HAVE_SIMBODY
+/* At this many elements MinimumLength is already far the slower algorithm, and on the chains it would take minutes. */
+enum { LONGEST_FOR_MINIMUM_LENGTH = 7 };
+
+typedef struct peer_run {
+    const cable_problem *problem;
+    simbody_cable *cable;
+} peer_run;
+
+static void peer_lap(void *context)
+{
+    const peer_run *run = context;
+    for (int k = 0; k < run->problem->frame_count; k++)
+        simbody_solve(run->cable, run->problem->poses + k * run->problem->element_count);
+}
+
+static peer_run start_peer(const cable_problem *problem, simbody_algorithm algorithm)
+{
+    simbody_route_element *route = scratch(problem->element_count, sizeof *route);
+    for (int i = 0; i < problem->element_count; i++) {
+        const tac_cable_element *element = &tac_cable_elements(problem->cable)[i];
+        const tac_surface *surface = element->surface;
+        route[i] = (simbody_route_element){surface != NULL, tac_surface_kind_of(surface), {0}, element->hint};
+        if (surface)
+            bench_check(tac_surface_parameters(surface, route[i].parameters, tac_surface_parameter_count(surface)));
+    }
+    /* The geodesics keep Simbody's default accuracy, which is looser than ours. */
+    return (peer_run){problem, simbody_create(route, problem->element_count, algorithm,
+                                              tac_cable_default_options().tolerance, 1e-9)};
+}
+
+/* Whether the peer finds our lengths, and reaches the path error, in every frame. */
+static bool peer_agrees(const peer_run *peer, const our_run *ours)
+{
+    bool agrees = peer->cable != NULL;
+    for (int k = 0; agrees && k < peer->problem->frame_count; k++) {
+        const double length = simbody_solve(peer->cable, peer->problem->poses + k * peer->problem->element_count);
+        agrees = fabs(length - ours->lengths[k]) <= 1e-7 * length &&
+                 simbody_path_error(peer->cable) <= tac_cable_default_options().tolerance;
+    }
+    return agrees;
+}
+
+/* Reports the faster of Simbody's two algorithms, less the time that its bodies take without a cable. */
+static void time_row(const char *name, our_run *ours)
+{
+    const int frames = ours->problem.frame_count;
+    peer_run peers[SIMBODY_NO_CABLE + 1];
+    for (int i = 0; i <= SIMBODY_NO_CABLE; i++)
+        peers[i] = start_peer(&ours->problem, (simbody_algorithm)i);
+    our_lap(ours);
+    bench_job jobs[2 + SIMBODY_NO_CABLE] = {our_job(ours), {peer_lap, &peers[SIMBODY_NO_CABLE], frames, NULL}};
+    int job_count = 2;
+    for (int i = 0; i < SIMBODY_NO_CABLE; i++) {
+        if (i == SIMBODY_MINIMUM_LENGTH && ours->problem.element_count > LONGEST_FOR_MINIMUM_LENGTH)
+            continue;
+        if (peer_agrees(&peers[i], ours))
+            jobs[job_count++] = (bench_job){peer_lap, &peers[i], frames, NULL};
+        else
+            bench_note("%s: Simbody's algorithm %d does not reach the same path, and is left out", name, i);
+    }
+    bench_expect(job_count > 2, "%s: Simbody finds the same lengths", name);
+
+    double times[2 + SIMBODY_NO_CABLE], fastest = INFINITY;
+    bench_time_together(jobs, job_count, times);
+    for (int i = 2; i < job_count; i++)
+        fastest = fmin(fastest, times[i] - times[1]);
+    bench_report(name, times[0], job_count > 2 ? "Simbody" : NULL, fastest);
+    for (int i = 0; i <= SIMBODY_NO_CABLE; i++)
+        simbody_destroy(peers[i].cable);
+}
+#else
+static void time_row(const char *name, our_run *ours)
+{
+    bench_report(name, bench_time(our_job(ours)), NULL, 0);
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    bench_begin(argc, argv, "Times warm solves of cables over moving obstacles.", NULL);
+    json_t *workload = load_workload("cable.jsonl");
+    for (size_t i = 0; i < json_array_size(workload); i++) {
+        const json_t *question = json_array_get(workload, i);
+        char name[64];
+        (void)snprintf(name, sizeof name, "solve/%s", text_of(question, "id"));
+        if (!bench_wants(name))
+            continue;
+        our_run ours;
+        bench_check(read_cable_problem(question, &ours.problem));
+        ours.loops = 1 + 60 / ours.problem.element_count;
+        ours.lengths = scratch(ours.problem.frame_count, sizeof(double));
+        time_row(name, &ours);
+        bench_check(tac_cable_check(ours.problem.state, NULL));
+        release_scratch();
+    }
+    json_decref(workload);
+    return bench_end();
+}

@@ -1,0 +1,144 @@
+/* Checks a solved path: its arcs against an integration from F alone, and its Jacobian against differences. */
+#include "solvers/cable/path.h"
+
+#include <string.h>
+
+typedef struct findings {
+    tac_cable_report report;
+    double worst_share; /* Of an error in what is allowed for it. */
+} findings;
+
+static void record(findings *found, double *largest, int element, double error, double allowed)
+{
+    if (isnan(error))
+        error = INFINITY;
+    *largest = larger(*largest, error);
+    if (error / allowed >= found->worst_share) {
+        found->worst_share = error / allowed;
+        found->report.element = element;
+    }
+}
+
+static tac_surface_options tightened(tac_surface_options options)
+{
+    options.geodesic_tolerance = smaller(options.geodesic_tolerance, 1e-14);
+    options.projection_tolerance = smaller(options.projection_tolerance, 1e-14);
+    options.max_geodesic_steps = 10000000;
+    options.max_projection_iterations = 1000;
+    return options;
+}
+
+static tac_status check_geodesic(const tac_cable_state *state, int element, findings *found)
+{
+    const cable_node *node = &state->path.nodes[element];
+    const tac_surface *surface = node->surface;
+    const tac_geodesic *arc = &node->arc;
+    const tac_surface_options options = tightened(state->options.surface);
+    tac_geodesic again = {.length = arc->length};
+    TAC_TRY(tac_surface_general_frame(surface, arc->first.point, arc->first.tangent, &options, &again.first));
+    TAC_TRY(tac_surface_general_shoot(surface, &options, &again));
+    const double error = larger(distance_between(again.last.point, arc->last.point) / surface->size,
+                                distance_between(again.last.tangent, arc->last.tangent));
+    /* Errors add up along an arc, and grow as its neighbours draw away from it. */
+    const double growth = 1 + (arc->length + fabs(arc->jacobi[SHIFT_BY_TURN])) / surface->size;
+    record(found, &found->report.geodesic_error, element, error,
+           (1e-10 + 1000 * state->options.surface.geodesic_tolerance) * growth);
+    return TAC_OK;
+}
+
+/* A step of one freedom for every arc at once. Neighbours get different sizes, so that their faults cannot cancel. */
+static void choose_steps(const cable_path *path, int freedom, double *steps)
+{
+    memset(steps, 0, sizeof(double[ARC_FREEDOMS]) * path->link_count);
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        const cable_link *link = &path->links[i];
+        const cable_node *node = node_of(path, link);
+        if (!node->surface)
+            continue;
+        const double room = smaller(node->surface->size, smaller(link->length, link[1].length));
+        const double lever = larger(room, fabs(node->arc.jacobi[SHIFT_BY_TURN]));
+        steps[ARC_FREEDOMS * i + freedom] = 1e-4 * (1 + 0.3 * (i % 3)) * (freedom == TURN ? room / lever : room);
+    }
+}
+
+/* Adds `weight` times the errors after a multiple of the steps. */
+static tac_status add_errors(tac_cable_state *state, double multiple, double weight, double *sums, int *culprit)
+{
+    cable_path *varied = &state->spares[0];
+    const tac_surface_options options = tightened(state->options.surface);
+    tac_cable_copy_path(&state->path, varied);
+    for (int i = 0; i < varied->link_count; i++) {
+        *culprit = varied->links[i].element;
+        const cable_node *node = &state->path.nodes[*culprit];
+        double step[ARC_FREEDOMS];
+        for (int j = 0; j < ARC_FREEDOMS; j++)
+            step[j] = multiple * state->step[ARC_FREEDOMS * i + j];
+        if (node->surface)
+            TAC_TRY(tac_cable_vary_arc(node, step, &options, &varied->nodes[*culprit].arc));
+    }
+    tac_cable_link(varied);
+    for (int i = 0; i < ARC_FREEDOMS * varied->link_count; i++)
+        sums[i] += weight * varied->links[i / ARC_FREEDOMS].errors[i % ARC_FREEDOMS];
+    return TAC_OK;
+}
+
+/* Compares what the state's steps should do to the errors with what was measured. The steps are used up. */
+static void compare(tac_cable_state *state, const double *measured, findings *found)
+{
+    const cable_path *path = &state->path;
+    memset(state->motions, 0, path->link_count * sizeof *state->motions);
+    tac_cable_add_variations(path, state->step, state->motions);
+    tac_cable_vary_errors(path, state->motions, state->step);
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        double gap = 0, size = 1e-4;
+        for (int j = ARC_FREEDOMS * i; j < ARC_FREEDOMS * (i + 1); j++) {
+            gap += fabs(state->step[j] - measured[j]);
+            size = larger(size, fabs(measured[j]));
+        }
+        const double allowed =
+            1e-5 + 100 * state->options.tolerance + 1e4 * state->options.surface.geodesic_tolerance;
+        if (node_of(path, &path->links[i])->surface)
+            record(found, &found->report.jacobian_error, path->links[i].element, gap / size, allowed);
+    }
+}
+
+static tac_status check_jacobian(tac_cable_state *state, int freedom, findings *found)
+{
+    const cable_path *path = &state->path;
+    const size_t bytes = sizeof(double[ARC_FREEDOMS]) * path->link_count;
+    double *measured = memset(state->last_step, 0, bytes);
+    choose_steps(path, freedom, state->step);
+    /* One-sided differences of second order, since an arc may be too short to shorten. */
+    const double weights[] = {-1.5, 2, -0.5};
+    for (int multiple = 0; multiple < TAC_LENGTH(weights); multiple++) {
+        int culprit = 0;
+        const tac_status status = add_errors(state, multiple, weights[multiple], measured, &culprit);
+        TAC_TRY(tac_cable_blame(state->cable, culprit, status));
+    }
+    compare(state, measured, found);
+
+    /* The factored form must undo the same differences, unless it is singular. */
+    if (!path->neutral) {
+        tac_cable_solve_jacobian(path, 1, memcpy(state->step, measured, bytes));
+        compare(state, measured, found);
+    }
+    return TAC_OK;
+}
+
+tac_status tac_cable_check(tac_cable_state *state, tac_cable_report *report)
+{
+    TAC_TRY(tac_cable_require_path(state));
+    findings found = {.report.element = -1};
+    for (int i = 0; i < state->path.node_count; i++) {
+        if (state->path.nodes[i].surface && state->path.nodes[i].touching)
+            TAC_TRY(tac_cable_blame(state->cable, i, check_geodesic(state, i, &found)));
+    }
+    for (int freedom = 0; freedom < ARC_FREEDOMS; freedom++)
+        TAC_TRY(check_jacobian(state, freedom, &found));
+    if (report)
+        *report = found.report;
+    if (found.worst_share > 1)
+        return TAC_FAIL(TAC_CHECK_FAILED, "element %d fails the check: geodesics are off by %.1e and the Jacobian by %.1e",
+                        found.report.element, found.report.geodesic_error, found.report.jacobian_error);
+    return TAC_OK;
+}
