@@ -75,4 +75,14 @@ static inline vec3 corner_point(const tac_loops *loops, int corner)
     return loops->vertices[loops->corners[corner]];
 }
 
+static inline double loop_area(const tac_loops *loops, int face)
+{
+    const vec3 first = corner_point(loops, loops->start[face]);
+    vec3 sum = {0, 0, 0};
+    for (int c = loops->start[face] + 1; c + 1 < loops->start[face + 1]; ++c)
+        sum = vec3_add(
+            sum, vec3_cross(vec3_sub(corner_point(loops, c), first), vec3_sub(corner_point(loops, c + 1), first)));
+    return vec3_norm(sum) / 2;
+}
+
 #endif

@@ -14,15 +14,6 @@ typedef struct patch {
     tac_plane plane;
 } patch;
 
-static double face_area(const tac_loops *loops, int face)
-{
-    const vec3 first = corner_point(loops, loops->start[face]);
-    vec3 sum = {0, 0, 0};
-    for (int c = loops->start[face] + 1; c + 1 < loops->start[face + 1]; ++c)
-        sum = vec3_add(sum, vec3_cross(vec3_sub(corner_point(loops, c), first), vec3_sub(corner_point(loops, c + 1), first)));
-    return vec3_norm(sum) / 2;
-}
-
 static int area_bin(double area, double largest)
 {
     return area > ldexp(largest, 2 - AREA_BINS) ? ilogb(largest / area) : AREA_BINS - 1;
@@ -34,7 +25,7 @@ static void order_faces_by_area(tac_linked_loops *linked)
     const int count = linked->loops.face_count;
     double largest = 0;
     for (int f = 0; f < count; ++f) {
-        linked->areas[f] = face_area(&linked->loops, f);
+        linked->areas[f] = loop_area(&linked->loops, f);
         largest = fmax(largest, linked->areas[f]);
     }
     int next[AREA_BINS + 1] = {0};
