@@ -40,7 +40,8 @@ function bodyObject(body, fade) {
             mesh.outline = mesh.triangles.length <= MOST_OUTLINED_CORNERS && new THREE.EdgesGeometry(mesh.geometry, 25);
         }
         const part = new THREE.Mesh(mesh.geometry, surfaceMaterial(colour, opacity * fade));
-        if (mesh.outline)
+        // A smooth shape has no outline, and three.js gives an empty one infinite bounds.
+        if (mesh.outline && mesh.outline.attributes.position.count > 0)
             part.add(new THREE.LineSegments(mesh.outline, lineMaterial(colour, Math.sqrt(opacity * fade))));
         part.position.fromArray(mesh.centre);
         object.add(part);
