@@ -2,6 +2,8 @@
 #ifndef TACTUS_DIFF_CONTACT_DERIVATIVES_H
 #define TACTUS_DIFF_CONTACT_DERIVATIVES_H
 
+#include "lib/instruction_set.h"
+
 #include <tactus/manifold.h>
 
 void tac_differentiate_distance(const tac_pair *pair, const tac_distance_result *result,
@@ -9,5 +11,12 @@ void tac_differentiate_distance(const tac_pair *pair, const tac_distance_result 
 
 void tac_differentiate_manifold(const tac_pair *pair, const tac_manifold_result *result,
                                 const tac_manifold_derivatives *derivatives);
+
+/* What both of those call. The gradient and the Hessian are of `weight` times each depth. */
+typedef void follow_contact_function(const tac_pair *pair, const tac_distance_result *closest,
+                                     const tac_manifold_point *points, int point_count, double weight,
+                                     const tac_manifold_derivatives *derivatives);
+
+TAC_DECLARE_KERNEL(follow_contact_function, tac_follow_contact);
 
 #endif

@@ -14,6 +14,12 @@
 extern "C" {
 #endif
 
+/** Limits of a batch of distances or manifolds. */
+enum {
+    TAC_MAX_CONTACT_BATCH = 1 << 27, /**< Pairs in one call. */
+    TAC_MAX_CONTACT_THREADS = 1024   /**< Threads in one call. */
+};
+
 /** The kinds of piece that a shape's surface is made of. */
 typedef enum tac_feature_kind {
     TAC_FEATURE_VERTEX = 0, /**< A corner, a cone's apex, or another point that is fixed in the shape. */
@@ -72,7 +78,7 @@ TAC_API tac_distance_options tac_distance_default_options(void);
  * @param[out] result The answer.
  * @retval TAC_OK @p result meets the tolerance.
  * @retval TAC_STALLED @p result holds the best answer found, whose distance is a lower bound.
- * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e100 m apart.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e60 m apart.
  */
 TAC_API tac_status tac_distance(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b,
                                 const tac_distance_options *options, tac_distance_cache *cache,

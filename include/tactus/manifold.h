@@ -71,7 +71,7 @@ TAC_API tac_manifold_options tac_manifold_default_options(void);
  * @param[out] result The answer.
  * @retval TAC_OK @p result meets the tolerance.
  * @retval TAC_STALLED @p result holds the best answer found, whose greatest depth is an upper bound.
- * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e100 m apart.
+ * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range, or the bodies are over 1e60 m apart.
  */
 TAC_API tac_status tac_manifold(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b,
                                 const tac_manifold_options *options, tac_manifold_cache *cache,

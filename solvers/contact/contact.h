@@ -17,4 +17,7 @@ typedef bool manifold_function(const tac_shape *a, const tac_pose *pose_a, const
 TAC_DECLARE_KERNEL(distance_function, tac_solve_distance);
 TAC_DECLARE_KERNEL(manifold_function, tac_solve_manifold);
 
+tac_status tac_require_distance_options(const tac_distance_options *options);
+tac_status tac_require_manifold_options(const tac_manifold_options *options);
+
 #endif

@@ -1,0 +1,103 @@
+#include "bench/peers/mujoco_contact.h"
+
+#include "bench/support/harness.h"
+
+#include <mujoco/mujoco.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct geom_frames {
+    mjtNum positions[2 * 3], rotations[2 * 9];
+} geom_frames;
+
+struct mujoco_contact {
+    mjModel *model;
+    mjData *data;
+    int count;
+    geom_frames *frames;
+    double *depths;
+};
+
+static void add_hull(mjSpec *spec, const tac_shape *hull, const char *name)
+{
+    const int count = tac_shape_vertex_count(hull);
+    float *coordinates = bench_allocate(3 * (size_t)count, sizeof *coordinates);
+    for (int i = 0; i < count; i++) {
+        tac_vec3 vertex;
+        bench_check(tac_shape_vertex(hull, i, &vertex));
+        memcpy(&coordinates[3 * i], (float[]){(float)vertex.x, (float)vertex.y, (float)vertex.z}, 3 * sizeof(float));
+    }
+    mjsMesh *mesh = mjs_addMesh(spec, NULL);
+    mjs_setName(mesh->element, name);
+    mjs_setFloat(mesh->uservert, coordinates, 3 * count);
+    free(coordinates);
+
+    mjsBody *body = mjs_addBody(mjs_findBody(spec, "world"), NULL);
+    mjs_addFreeJoint(body);
+    mjsGeom *geom = mjs_addGeom(body, NULL);
+    geom->type = mjGEOM_MESH;
+    mjs_setString(geom->meshname, name);
+}
+
+static void store_pose(tac_pose pose, mjtNum *to)
+{
+    const tac_vec3 r = pose.position;
+    const tac_quaternion q = pose.attitude;
+    memcpy(to, (mjtNum[]){r.x, r.y, r.z, q.w, q.x, q.y, q.z}, 7 * sizeof *to);
+}
+
+mujoco_contact *mujoco_contact_create(const tac_pair *pairs, int count)
+{
+    mujoco_contact *peer = bench_allocate(1, sizeof *peer);
+    mjSpec *spec = mj_makeSpec();
+    add_hull(spec, pairs->a, "a");
+    add_hull(spec, pairs->b, "b");
+    peer->model = mj_compile(spec, NULL);
+    if (!peer->model) {
+        fprintf(stderr, "MuJoCo: %s\n", mjs_getError(spec));
+        exit(EXIT_FAILURE);
+    }
+    mj_deleteSpec(spec);
+
+    peer->data = mj_makeData(peer->model);
+    peer->count = count;
+    peer->frames = bench_allocate((size_t)count, sizeof *peer->frames);
+    peer->depths = bench_allocate((size_t)count, sizeof *peer->depths);
+    for (int i = 0; i < count; i++) {
+        store_pose(pairs[i].pose_a, peer->data->qpos);
+        store_pose(pairs[i].pose_b, peer->data->qpos + 7);
+        mj_kinematics(peer->model, peer->data);
+        memcpy(peer->frames[i].positions, peer->data->geom_xpos, sizeof peer->frames[i].positions);
+        memcpy(peer->frames[i].rotations, peer->data->geom_xmat, sizeof peer->frames[i].rotations);
+    }
+    return peer;
+}
+
+void mujoco_contact_destroy(mujoco_contact *peer)
+{
+    mj_deleteData(peer->data);
+    mj_deleteModel(peer->model);
+    free(peer->frames);
+    free(peer->depths);
+    free(peer);
+}
+
+void mujoco_contact_lap(void *peer)
+{
+    const mujoco_contact *p = peer;
+    for (int i = 0; i < p->count; i++) {
+        memcpy(p->data->geom_xpos, p->frames[i].positions, sizeof p->frames[i].positions);
+        memcpy(p->data->geom_xmat, p->frames[i].rotations, sizeof p->frames[i].rotations);
+        mjPreContact contacts[mjMAXCONPAIR];
+        const int found = mjCOLLISIONFUNC[mjGEOM_MESH][mjGEOM_MESH](p->model, p->data, contacts, 0, 1, 0);
+        p->depths[i] = 0;
+        for (int j = 0; j < found; j++)
+            p->depths[i] = mjMAX(p->depths[i], -contacts[j].dist);
+    }
+}
+
+const double *mujoco_contact_depths(const mujoco_contact *peer)
+{
+    return peer->depths;
+}

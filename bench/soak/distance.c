@@ -1,0 +1,31 @@
+/* Signed distances, cold and warm, against brute force. */
+#include "bench/soak/contact.h"
+#include "bench/soak/topics.h"
+
+static const char *check_distance(random_stream *random, const trial *t)
+{
+    const tac_pair *p = &t->pair;
+    const tac_pose earlier = earlier_pose(random, t);
+    tac_distance_cache cache = {{0}};
+    tac_distance_result cold, warm;
+    double gradient[12], jacobian[9 * 12], hessian[12 * 12], sum = 0;
+    if (tac_distance_differentiate(p->a, &p->pose_a, p->b, &p->pose_b, NULL, NULL, &cold,
+                                   &(tac_distance_derivatives){gradient, jacobian, hessian}) != TAC_OK ||
+        tac_distance(p->b, &earlier, p->a, &p->pose_a, NULL, &cache, &warm) != TAC_OK ||
+        tac_distance(p->b, &p->pose_b, p->a, &p->pose_a, NULL, &cache, &warm) != TAC_OK)
+        return tac_last_message();
+    for (int i = 0; i < 12 * 12; i++)
+        sum += gradient[i % 12] + jacobian[i % (9 * 12)] + hessian[i];
+    if (!isfinite(sum))
+        return "a derivative is not finite";
+    const char *fault =
+        judge_points(t, warm.point_b, warm.point_a, -warm.distance, vec3_negate(warm.normal), t->tolerance);
+    if (!(fabs(warm.distance - cold.distance) <= t->tolerance))
+        return "swapped and warm, the distance differs";
+    return fault ? fault : judge_distance(random, t, &cold);
+}
+
+long soak_distance(long count, uint64_t seed)
+{
+    return soak_contact(check_distance, count, seed);
+}

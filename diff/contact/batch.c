@@ -1,0 +1,120 @@
+/* Batches of distances and manifolds. */
+#include "lib/status.h"
+#include "solvers/contact/contact.h"
+
+#include <stdio.h>
+
+enum { RUN = 64 /* Pairs that a thread takes at a time. */ };
+
+typedef struct batch {
+    const tac_pair *pairs;
+    const void *options;
+    void *caches, *results;
+    tac_status *statuses;
+    tac_manifold_derivatives derivatives;
+    tac_status (*answer)(const struct batch *b, int item);
+} batch;
+
+/* The message is copied, since it may belong to another thread. */
+typedef struct failure {
+    int item;
+    tac_status status;
+    char message[MESSAGE_CAPACITY];
+} failure;
+
+static double *slice(double *array, int item, size_t size)
+{
+    return array ? array + (size_t)item * size : NULL;
+}
+
+static tac_status answer_distance(const batch *b, int item)
+{
+    const tac_pair *pair = &b->pairs[item];
+    const tac_distance_derivatives derivatives = {slice(b->derivatives.gradient, item, 12),
+                                                  slice(b->derivatives.jacobian, item, 108),
+                                                  slice(b->derivatives.hessian, item, 144)};
+    return tac_distance_differentiate(pair->a, &pair->pose_a, pair->b, &pair->pose_b, b->options,
+                                      b->caches ? (tac_distance_cache *)b->caches + item : NULL,
+                                      (tac_distance_result *)b->results + item, &derivatives);
+}
+
+static tac_status answer_manifold(const batch *b, int item)
+{
+    const tac_pair *pair = &b->pairs[item];
+    const size_t points = TAC_MAX_MANIFOLD_POINTS;
+    const tac_manifold_derivatives derivatives = {slice(b->derivatives.gradient, item, points * 12),
+                                                  slice(b->derivatives.jacobian, item, points * 108),
+                                                  slice(b->derivatives.hessian, item, points * 144)};
+    return tac_manifold_differentiate(pair->a, &pair->pose_a, pair->b, &pair->pose_b, b->options,
+                                      b->caches ? (tac_manifold_cache *)b->caches + item : NULL,
+                                      (tac_manifold_result *)b->results + item, &derivatives);
+}
+
+static void answer_item(const batch *b, int item, failure *first)
+{
+    const tac_status status = b->answer(b, item);
+    if (b->statuses)
+        b->statuses[item] = status;
+    if (status == TAC_OK)
+        return;
+#ifdef _OPENMP
+#pragma omp critical(tac_contact_failure)
+#endif
+    if (item < first->item) {
+        first->item = item;
+        first->status = status;
+        (void)snprintf(first->message, sizeof first->message, "%s", tac_last_message());
+    }
+}
+
+static void answer_items(const batch *b, int count, int threads, failure *first)
+{
+    const int runs = (count + RUN - 1) / RUN;
+    threads = threads < runs ? threads : runs;
+    if (threads == 1) {
+        for (int item = 0; item < count; item++)
+            answer_item(b, item, first);
+        return;
+    }
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(threads) schedule(dynamic, RUN)
+#endif
+    for (int item = 0; item < count; item++)
+        answer_item(b, item, first);
+}
+
+static tac_status answer_batch(const batch *b, int count, int threads)
+{
+    TAC_TRY(require_count(count, 0, TAC_MAX_CONTACT_BATCH, "pair_count"));
+    if (count == 0)
+        return TAC_OK;
+    if (!b->pairs || !b->results)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s is NULL", b->pairs ? "results" : "pairs");
+    failure first = {.item = count};
+    answer_items(b, count, threads, &first);
+    return first.item == count ? TAC_OK : TAC_FAIL(first.status, "pair %d: %s", first.item, first.message);
+}
+
+tac_status tac_distance_batch(const tac_pair *pairs, int pair_count, const tac_distance_options *options,
+                              tac_distance_cache *caches, tac_distance_result *results, tac_status *statuses,
+                              const tac_distance_derivatives *derivatives)
+{
+    if (options)
+        TAC_TRY(tac_require_distance_options(options));
+    batch b = {pairs, options, caches, results, statuses, {0}, answer_distance};
+    if (derivatives)
+        b.derivatives = (tac_manifold_derivatives){derivatives->gradient, derivatives->jacobian, derivatives->hessian};
+    return answer_batch(&b, pair_count, options ? options->threads : 1);
+}
+
+tac_status tac_manifold_batch(const tac_pair *pairs, int pair_count, const tac_manifold_options *options,
+                              tac_manifold_cache *caches, tac_manifold_result *results, tac_status *statuses,
+                              const tac_manifold_derivatives *derivatives)
+{
+    if (options)
+        TAC_TRY(tac_require_manifold_options(options));
+    batch b = {pairs, options, caches, results, statuses, {0}, answer_manifold};
+    if (derivatives)
+        b.derivatives = *derivatives;
+    return answer_batch(&b, pair_count, options ? options->threads : 1);
+}

@@ -1,0 +1,152 @@
+/* Signed distances and manifolds, for each kind of contact. */
+#include "examples/gradient_check/sections.h"
+
+#include <tactus/manifold.h>
+
+#include <string.h>
+
+typedef struct subject {
+    const tac_shape *a, *b;
+    tac_manifold_options options;
+    int point_count; /* Of the manifold at the poses that are checked. */
+    uint64_t ids[TAC_MAX_MANIFOLD_POINTS];
+} subject;
+
+/* The nine rows of each point, the depths and their gradients. It fails if the points are not the same ones. */
+static tac_status measure(const subject *s, const tac_pose *poses, double *points, double *depths, double *gradients)
+{
+    tac_manifold_result result;
+    check(tac_manifold_differentiate(s->a, &poses[0], s->b, &poses[1], &s->options, NULL, &result,
+                                     &(tac_manifold_derivatives){.gradient = gradients}));
+    for (int i = 0; i < s->point_count; i++) {
+        const tac_manifold_point *point = &result.points[i];
+        if (result.point_count != s->point_count || point->id != s->ids[i])
+            return TAC_NOT_DIFFERENTIABLE;
+        if (points)
+            memcpy(points + 9 * i, (tac_vec3[]){point->point_a, point->point_b, result.normal}, sizeof(tac_vec3[3]));
+        if (depths)
+            depths[i] = point->depth;
+    }
+    return TAC_OK;
+}
+
+static tac_status points_of(void *context, const tac_pose *poses, const double *values, double *outputs)
+{
+    (void)values;
+    return measure(context, poses, outputs, NULL, NULL);
+}
+
+static tac_status depths_of(void *context, const tac_pose *poses, const double *values, double *outputs)
+{
+    (void)values;
+    return measure(context, poses, NULL, outputs, NULL);
+}
+
+static tac_status total_gradient_of(void *context, const tac_pose *poses, const double *values, double *outputs)
+{
+    (void)values;
+    double gradients[TAC_MAX_MANIFOLD_POINTS][12] = {{0}};
+    const tac_status status = measure(context, poses, NULL, NULL, (double *)gradients);
+    for (int j = 0; j < 12; j++)
+        outputs[j] = gradients[0][j] + gradients[1][j] + gradients[2][j] + gradients[3][j];
+    return status;
+}
+
+static void check_manifold(const char *name, const tac_shape *a, const tac_shape *b, const tac_pose poses[2])
+{
+    subject s = {.a = a, .b = b, .options = tac_manifold_default_options()};
+    s.options.tolerance = 1e-14;
+    s.options.margin = 1;
+    double gradients[TAC_MAX_MANIFOLD_POINTS * 12], jacobians[TAC_MAX_MANIFOLD_POINTS * 9 * 12];
+    double hessians[TAC_MAX_MANIFOLD_POINTS * 12 * 12];
+    tac_manifold_result result;
+    check(tac_manifold_differentiate(a, &poses[0], b, &poses[1], &s.options, NULL, &result,
+                                     &(tac_manifold_derivatives){gradients, jacobians, hessians}));
+    s.point_count = result.point_count;
+    for (int i = 0; i < result.point_count; i++)
+        s.ids[i] = result.points[i].id;
+    for (int i = 12 * 12; i < result.point_count * 12 * 12; i++)
+        hessians[i % (12 * 12)] += hessians[i];
+
+    jacobian_row(name, "points and normal", &(tac_check_function){points_of, &s, poses, 2, NULL, 0, 9 * s.point_count},
+                 jacobians);
+    jacobian_row(name, "depths", &(tac_check_function){depths_of, &s, poses, 2, NULL, 0, s.point_count}, gradients);
+    hessian_row(name, "Hessian of the depths' sum", &(tac_check_function){total_gradient_of, &s, poses, 2, NULL, 0, 12},
+                hessians);
+}
+
+static tac_status distance_of(const subject *s, const tac_pose *poses, double *distance, double *gradient,
+                              double *hessian)
+{
+    tac_distance_result result;
+    check(tac_distance_differentiate(s->a, &poses[0], s->b, &poses[1], &(tac_distance_options){1e-14, 1}, NULL, &result,
+                                     &(tac_distance_derivatives){gradient, NULL, hessian}));
+    *distance = result.distance;
+    return TAC_OK;
+}
+
+static tac_status distance_value(void *context, const tac_pose *poses, const double *values, double *outputs)
+{
+    (void)values;
+    return distance_of(context, poses, outputs, NULL, NULL);
+}
+
+static tac_status distance_gradient(void *context, const tac_pose *poses, const double *values, double *outputs)
+{
+    (void)values;
+    return distance_of(context, poses, &(double){0}, outputs, NULL);
+}
+
+static void check_distance(const char *name, const tac_shape *a, const tac_shape *b, random_stream *random)
+{
+    subject s = {.a = a, .b = b};
+    tac_pose poses[2];
+    for (int k = 0; k < 2; k++)
+        poses[k] = random_pose(random, 0.8);
+    double gradient[12], hessian[12 * 12];
+    check(distance_of(&s, poses, &(double){0}, gradient, hessian));
+    jacobian_row(name, "gradient of the distance", &(tac_check_function){distance_value, &s, poses, 2, NULL, 0, 1},
+                 gradient);
+    hessian_row(name, "Hessian of the distance", &(tac_check_function){distance_gradient, &s, poses, 2, NULL, 0, 12},
+                hessian);
+}
+
+void check_contact(random_stream *random)
+{
+    tac_shape *box, *cube, *capsule, *cylinder, *cone, *ellipsoid;
+    check(tac_shape_box((tac_vec3){4, 3, 1}, &box));
+    check(tac_shape_box((tac_vec3){1, 1, 1}, &cube));
+    check(tac_shape_capsule(0.5, 2, &capsule));
+    check(tac_shape_cylinder(0.5, 1, &cylinder));
+    check(tac_shape_cone(2, 0.4, &cone));
+    check(tac_shape_ellipsoid((tac_vec3){1.2, 0.8, 0.5}, &ellipsoid));
+    check_distance("cone-ellipsoid", cone, ellipsoid, random);
+    check_distance("cylinder-capsule", cylinder, capsule, random);
+    check_distance("box-cone", box, cone, random);
+
+    const struct {
+        const char *name;
+        const tac_shape *a, *b;
+        tac_vec3 position, rotation;
+    } contacts[] = {{"face on face", box, cube, {0.3, 0.2, 0.98}, {0, 0, 0.4}},
+                    {"face overhanging", box, cube, {1.9, 0.2, 0.98}, {0, 0, 0.2}},
+                    {"edge on face", box, cube, {0.3, 0.2, 1.18}, {0.7, 0, 0}},
+                    {"vertex on face", box, cube, {0.3, 0.2, 1.3}, {0.7, 0.5, 0}},
+                    {"edge on edge", box, cube, {2.4, 0, 0.9}, {0.7, 0.7, 0.2}},
+                    {"lying capsule", box, capsule, {1.5, 0.2, 0.98}, {0, 0, 0.3}},
+                    {"standing cylinder", box, cylinder, {0.3, 0.2, 0.98}, {0, M_PI / 2, 0}},
+                    {"lying cone", box, cone, {0.3, 0.2, 1.06}, {0, -0.4, 0}},
+                    {"parallel capsules", capsule, capsule, {0.6, 0, 0.98}, {0, 0, 0}}};
+    for (size_t i = 0; i < sizeof contacts / sizeof *contacts; i++) {
+        const tac_pose world = random_pose(random, 1), still = tac_pose_at(0, 0, 0);
+        const tac_pose exact = tac_pose_moved(still, contacts[i].position, contacts[i].rotation);
+        const tac_vec3 tilt = random_direction(random);
+        const tac_pose tilted =
+            tac_pose_moved(exact, still.position, (tac_vec3){tilt.x / 100, tilt.y / 100, tilt.z / 100});
+        check_manifold(contacts[i].name, contacts[i].a, contacts[i].b,
+                       (tac_pose[]){world, tac_pose_compose(world, tilted)});
+    }
+    tac_shape *const made[] = {box, cube, capsule, cylinder, cone, ellipsoid};
+    for (size_t i = 0; i < sizeof made / sizeof *made; i++)
+        tac_shape_destroy(made[i]);
+}

@@ -1,0 +1,39 @@
+/*
+ * The overlap of two cores along a unit normal n is h_a(n) + h_b(-n), for their support functions h. Its least value is
+ * minus their signed distance. A descent finds a local minimum, which is the global one if it is negative; otherwise a
+ * search proves it to be, or finds a lower one.
+ */
+#ifndef TACTUS_SOLVERS_CONTACT_OVERLAP_H
+#define TACTUS_SOLVERS_CONTACT_OVERLAP_H
+
+#include "lib/instruction_set.h"
+#include "solvers/contact/solid.h"
+
+typedef struct overlap {
+    vec3 normal;
+    double depth;
+    touch touches[2]; /* At a minimum, their points are the witnesses. */
+    double room;      /* Where the features span a plane: the radius of a disc about the witness that fits in it. */
+    int iterations;
+    bool is_minimum; /* False if a descent gave up, or stopped at the pair's cutoff. */
+    bool is_tied;    /* The search met another normal that is as good. */
+} overlap;
+
+/* Descends from o->normal, which must belong to the features in o->touches. */
+typedef void descend_function(const solid_pair *pair, overlap *o);
+
+/* Replaces a local minimum, or a descent that gave up, by the global minimum. */
+typedef void search_function(const solid_pair *pair, overlap *o);
+
+TAC_DECLARE_KERNEL(descend_function, tac_descend_overlap);
+TAC_DECLARE_KERNEL(search_function, tac_search_overlap);
+
+/* Prepares a descent from any unit normal. */
+TAC_INLINE void start_overlap(const solid_pair *pair, vec3 normal, overlap *o)
+{
+    o->normal = normal;
+    for (int k = 0; k < 2; k++)
+        o->touches[k].feature = farthest_feature(&pair->solids[k], normal, -1);
+}
+
+#endif
