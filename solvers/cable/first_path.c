@@ -10,39 +10,7 @@
 
 #include <stdlib.h>
 
-enum { PIECE_NODES = 3, GENTLE_SWEEPS = 4, MAX_SWEEPS = 200 };
-
-static cable_place place_at(vec3 point)
-{
-    return (cable_place){tac_pose_at(point.x, point.y, point.z), tac_pose_at(0, 0, 0)};
-}
-
-/* Moves the two guides of an obstacle's own cable, at the same speed. */
-static tac_status move_guides(cable_solver *solver, cable_node *obstacle, vec3 guides[2], const vec3 targets[2])
-{
-    cable_node nodes[3][PIECE_NODES];
-    cable_link links[3][PIECE_NODES];
-    cable_path pieces[3];
-    cable_goal goals[PIECE_NODES] = {[1] = {obstacle->place, 1}};
-    const double ways[] = {distance_between(guides[0], targets[0]), distance_between(guides[1], targets[1])};
-    for (int side = 0; side < 2; side++) {
-        const cable_place place = place_at(guides[side]);
-        for (int i = 0; i < 3; i++)
-            nodes[i][2 * side] = (cable_node){.touching = true, .place = place, .placement = placement_of(&place)};
-        goals[2 * side] = (cable_goal){place_at(targets[side]), clamp(ways[1 - side] / ways[side], 1, 1e6)};
-    }
-    for (int i = 0; i < 3; i++) {
-        nodes[i][1] = *obstacle;
-        pieces[i] = (cable_path){.nodes = nodes[i], .links = links[i], .node_count = PIECE_NODES};
-    }
-    tac_cable_link(&pieces[0]);
-    tac_cable_watch(&pieces[0]);
-    TAC_TRY(tac_cable_move(solver, &pieces[0], goals, pieces + 1));
-    *obstacle = pieces[1].nodes[1];
-    guides[0] = pieces[1].nodes[0].placement.origin;
-    guides[1] = pieces[1].nodes[2].placement.origin;
-    return TAC_OK;
-}
+enum { GENTLE_SWEEPS = 4, MAX_SWEEPS = 200 };
 
 /* Where an element's own cable is to be joined from before (side 0) or from after (side 1). */
 static vec3 anchor_of(const cable_node *node, int side)
@@ -75,9 +43,7 @@ static void start_at_hint(cable_node *node, const tac_surface_options *options, 
     const vec3 lean = {0.31e-6, 0.53e-6, 0.79e-6};
     vec3 start = frame_to_world(&node->placement, vec3_add_scaled(node->hint, node->surface->size, lean));
     tac_cable_keep_clear(node, passing_height, options, &start);
-    guides[0] = guides[1] = start;
-    node->from = node->to = frame_to_local(&node->placement, start);
-    node->dip = (surface_dip){0};
+    tac_cable_start_piece(node, start, guides);
 }
 
 /* `targets` holds this sweep's for all obstacles, if they are to move together, or else is NULL. */
@@ -92,7 +58,7 @@ static tac_status sweep(cable_solver *solver, cable_path *path, vec3 *guides, co
             own[side] = targets ? targets[2 * i + side] : target_of(path, i, side, false, &solver->options->surface);
             *moved = *moved || distance_between(own[side], guides[2 * i + side]) > 1e-3 * node->surface->size;
         }
-        const tac_status status = move_guides(solver, node, guides + 2 * i, own);
+        const tac_status status = tac_cable_move_guides(solver, node, guides + 2 * i, own);
         solver->culprit = i;
         TAC_TRY(status);
     }

@@ -10,11 +10,10 @@
  */
 #include "solvers/cable/path.h"
 
-/* A pivot this small, relative to its straight part's stiffness, is taken for zero. */
-static const double neutral_pivot = 1e-8;
-
 void tac_cable_factor(cable_path *path)
 {
+    /* A pivot is known only as well as the path is. One this small, relative to its stiffness, is taken for zero. */
+    const double neutral_pivot = clamp(4 * path->error, 1e-8, 0.02);
     path->unstable = 0;
     path->neutral = false;
     path->links[0].inverse_pivot = 0;

@@ -131,8 +131,8 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
     tac_status failure = TAC_STALLED;
     double progress = 0, stride = 1;
     for (int attempt = 0; attempt < options->max_steps; attempt++) {
-        const double next = stride >= 1 - progress ? 1 : progress + stride;
-        if (next - progress < 1e-15)
+        const double next = 1.1 * stride >= 1 - progress ? 1 : progress + stride;
+        if (stride < 1e-15)
             return failure;
         cable_path *trial = &spares[1];
         copy_contacts(reached, trial);

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* The largest kink with which an unstable arc is left to slide downhill as one geodesic. */
+static const double steepest_slide = 0.3;
+
 static tac_status vary_frame(const tac_surface *surface, const tac_surface_frame *end, vec3 variation,
                              const tac_surface_options *options, tac_surface_frame *varied)
 {
@@ -189,7 +192,7 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
     const tac_cable_options *options = solver->options;
     double turn = options->max_turn, travel = 0;
     memset(solver->last_step, 0, sizeof(double[ARC_FREEDOMS]) * path->node_count);
-    for (int iteration = 0;; iteration++) {
+    for (int iteration = 0, slips = 0;; iteration++) {
         TAC_TRY(update_contacts(solver, path, max_travel));
         solver->culprit = path->worst;
         if (isinf(path->error))
@@ -199,6 +202,13 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
             return TAC_OK;
         if (iteration == options->max_iterations)
             return TAC_ITERATION_LIMIT;
+
+        if (path->unstable && path->error > steepest_slide && isinf(max_travel)) {
+            if (++slips > 4 * path->node_count)
+                return TAC_STALLED;
+            TAC_TRY(tac_cable_slip(solver, path, path->worst));
+            continue;
+        }
 
         find_step(path, solver->step, 0);
         if (path->unstable && path->error < 1e-3)

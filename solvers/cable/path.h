@@ -88,6 +88,7 @@ typedef struct cable_solver {
     double *last_step; /* The same, by node. */
     int iterations;
     int steps;
+    int slips; /* How many are under way, one inside another. */
     int culprit; /* The element to blame for a failure. */
 } cable_solver;
 
@@ -158,6 +159,13 @@ void tac_cable_keep_clear(const cable_node *obstacle, double margin, const tac_s
 void tac_cable_place(cable_path *path, const cable_path *start, const cable_goal *goals, double progress,
                      const tac_surface_options *options);
 tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const cable_goal *goals, cable_path spares[2]);
+
+/* piece.c. A piece starts with no length. Its guides move at the same speed. */
+void tac_cable_start_piece(cable_node *obstacle, vec3 point, vec3 guides[2]);
+tac_status tac_cable_move_guides(cable_solver *solver, cable_node *obstacle, vec3 guides[2], const vec3 targets[2]);
+
+/* slip.c. Lets an arc that has lost its hold fall to a new one, or off, between its neighbours. Links the path again. */
+tac_status tac_cable_slip(cable_solver *solver, cable_path *path, int element);
 
 /* first_path.c. The nodes of `path` are already in place. */
 tac_status tac_cable_lay(cable_solver *solver, cable_path *path, vec3 *guides);
