@@ -203,10 +203,11 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
         if (iteration == options->max_iterations)
             return TAC_ITERATION_LIMIT;
 
-        if (path->unstable && path->error > steepest_slide && isinf(max_travel)) {
+        if (path->unstable && isinf(max_travel) && (path->error > steepest_slide || turn < options->max_turn / 100)) {
             if (++slips > 4 * path->node_count)
                 return TAC_STALLED;
-            TAC_TRY(tac_cable_slip(solver, path, path->worst));
+            TAC_TRY(tac_cable_slip(solver, path, path->links[path->unstable].element));
+            turn = options->max_turn;
             continue;
         }
 

@@ -7,6 +7,7 @@ void tac_cable_start_piece(cable_node *obstacle, vec3 point, vec3 guides[2])
 {
     guides[0] = guides[1] = point;
     obstacle->touching = false;
+    obstacle->from = obstacle->to = frame_to_local(&obstacle->placement, point);
 }
 
 static cable_place place_at(vec3 point)
