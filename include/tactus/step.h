@@ -1,0 +1,191 @@
+/**
+ * @file
+ * One time step of a model under contact, joint limits, dry friction, applied forces and cables, and its derivatives.
+ *
+ * With n velocities and c cables:
+ * - A *state* is q followed by v (model.h). Derivatives by a state, and of one, have 2n tangent coordinates: the
+ *   displacement of q, then v.
+ * - A *control* is n joint efforts followed by c tensions (N, at least 0). NULL stands for zeros.
+ *
+ * A function that returns a status gives TAC_INVALID_ARGUMENT for a NULL, a number that is not finite or an index out
+ * of range. Only tac_stepper_create() and tac_stepper_add_cable() allocate. The same calls give the same bits.
+ */
+#ifndef TACTUS_STEP_H
+#define TACTUS_STEP_H
+
+#include <tactus/cable.h>
+#include <tactus/model.h>
+#include <tactus/view.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Size limits. */
+enum {
+    TAC_MAX_STEP_PAIRS = 1000000,      /**< Pairs of geometries in contact at once. */
+    TAC_MAX_STEP_CABLES = 1024,        /**< Cables of one stepper. */
+    TAC_MAX_STEP_CABLE_BODIES = 256,   /**< Bodies that one of them touches. */
+    TAC_MAX_ROLLOUT_STEPS = 100000000, /**< In one rollout. */
+    TAC_MAX_STEP_JACOBIAN = 8192 /**< Velocities for which Jacobians are formed. Reverse mode has no such limit. */
+};
+
+/** How a stepper steps. */
+typedef struct tac_step_options {
+    double time_step; /**< In s. Default 0.001. */
+    /** Points up to this far apart (m) are contacts. Keep it above what a step travels, and above the gap at which a
+     * sliding body glides, friction * (time_step + dissipation time) * speed. Default 0.01. */
+    double margin;
+    double sigma;       /**< Regularises stiction in contacts and joints; creep is proportional to it. Default 0.001. */
+    double beta;        /**< A contact's shortest period, in steps; a stiffer one is softened to it. Default 1. */
+    double tolerance;   /**< As in tac_sap_options. Default 1e-10, which derivatives need. */
+    int max_iterations; /**< Newton iterations for each island. Default 100. */
+    int max_pairs;      /**< Room for pairs of geometries in contact. The default, 0, is 8 for each geometry. */
+} tac_step_options;
+
+/** One point of contact at the start of a step, in the world frame. */
+typedef struct tac_contact {
+    int geometry_a;  /**< The lower index. */
+    int geometry_b;  /**< The higher index. */
+    tac_vec3 point;  /**< Midway between the two surfaces. */
+    tac_vec3 normal; /**< Unit, from a to b. */
+    double distance; /**< In m, negative in overlap. */
+    tac_vec3 force;  /**< On b, averaged over the step, in N. Zero for a point that is near but bears no load. */
+} tac_contact;
+
+/** What happened in a step. */
+typedef struct tac_step_result {
+    const tac_contact *contacts; /**< (contact_count) Pair by pair. The stepper's, until its next use. */
+    int contact_count;           /**< Points within the margin. */
+    int island_count;            /**< Groups of bodies that were solved apart. */
+    int iterations;              /**< The most Newton iterations that any island took. */
+    bool unique;                 /**< False at a kink, where derivatives are one-sided. */
+} tac_step_result;
+
+/** Where to write derivatives of the next state, a row for each of its 2n tangent coordinates. NULL skips one. */
+typedef struct tac_step_derivatives {
+    double *by_state;          /**< (2n x 2n). */
+    double *by_control;        /**< (2n x (n + c)). */
+    double *by_joint_friction; /**< (2n x n): by the dry friction on each velocity, from above at 0. */
+    double *by_friction;       /**< (2n x geometries): by each material's coefficient of friction. */
+    double *by_mass;           /**< (2n x bodies), with each centre of mass and the inertia about it held. */
+    int force_from;            /**< A geometry, for the two arrays below. */
+    int force_on;              /**< Another. */
+    double *force_by_state;    /**< (3 x 2n) Of tac_step_force() between those two. Needs `by_state`. */
+    double *force_by_control;  /**< (3 x (n + c)) Likewise. Needs `by_control`. */
+} tac_step_derivatives;
+
+/** Where to write the gradient of a cost of a rollout. NULL skips one. */
+typedef struct tac_rollout_gradient {
+    double *by_initial_state;  /**< (2n). */
+    double *by_controls;       /**< (step_count x (n + c)). */
+    double *by_joint_friction; /**< (n). */
+    double *by_friction;       /**< (geometries). */
+    double *by_mass;           /**< (bodies). */
+} tac_rollout_gradient;
+
+/** What stepping a model needs: options, loads, caches and room to work. Each thread needs its own. */
+typedef struct tac_stepper tac_stepper;
+
+/** @name The stepper
+ * @{ */
+
+/** The default settings. */
+TAC_API tac_step_options tac_step_default_options(void);
+
+/**
+ * Makes a stepper. It borrows the model and sees changes of its masses, joints, materials and geometries at the next
+ * step. After a body or a geometry is added, make a new stepper.
+ * @retval TAC_INVALID_ARGUMENT Also if nothing in the model can move.
+ * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
+ */
+TAC_API tac_status tac_stepper_create(const tac_model *model, const tac_step_options *options, tac_stepper **out);
+
+/** Frees a stepper. NULL is fine. */
+TAC_API void tac_stepper_destroy(tac_stepper *stepper);
+
+/** The length of a state; 0 for NULL. */
+TAC_API int tac_stepper_state_size(const tac_stepper *stepper);
+
+/** The length of a control; 0 for NULL. */
+TAC_API int tac_stepper_control_size(const tac_stepper *stepper);
+
+/** Changes the length of the next steps, in s. */
+TAC_API tac_status tac_stepper_set_time_step(tac_stepper *stepper, double time_step);
+
+/**
+ * Applies a @p force (N) at a point of a body, and a @p torque (N m), both in the world's axes, in every step from now
+ * on. It replaces the body's earlier load; zeros remove that.
+ */
+TAC_API tac_status tac_stepper_set_load(tac_stepper *stepper, tac_body_point point, tac_vec3 force, tac_vec3 torque);
+
+/**
+ * Adds a cable as an actuator, whose tension becomes the last entry of the control. Its elements name the model's
+ * bodies. The stepper borrows it, and follows its path from step to step.
+ * @param[out] index Its number among the cables. May be NULL.
+ * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
+ */
+TAC_API tac_status tac_stepper_add_cable(tac_stepper *stepper, const tac_cable *cable, int *index);
+
+/** A cable's path at the start of the last step, to draw, save or reset. The stepper's; NULL for a bad argument. */
+TAC_API tac_cable_state *tac_stepper_cable_state(tac_stepper *stepper, int index);
+
+/** @} */
+/** @name Stepping
+ * @{ */
+
+/**
+ * Advances a state by one step. The solver starts from the state's velocities.
+ * @param[out] next_state May be @p state. Untouched, as is @p result, unless the status is TAC_OK.
+ * @param[out] result May be NULL.
+ * @retval TAC_INVALID_ARGUMENT Also for a joint that moves no mass, or a cable that ends inside an obstacle.
+ * @retval TAC_OUT_OF_CAPACITY More pairs touch, or they couple more velocities, than `max_pairs` allows for.
+ * @retval TAC_ITERATION_LIMIT,TAC_STALLED The velocities, a contact or a cable's path were not found to tolerance.
+ */
+TAC_API tac_status tac_step(tac_stepper *stepper, const double *state, const double *control, double *next_state,
+                            tac_step_result *result);
+
+/** As tac_step(), with the @p derivatives that are asked for. @retval TAC_TOO_LARGE Past TAC_MAX_STEP_JACOBIAN. */
+TAC_API tac_status tac_step_differentiate(tac_stepper *stepper, const double *state, const double *control,
+                                          double *next_state, tac_step_result *result,
+                                          const tac_step_derivatives *derivatives);
+
+/** The whole force of geometry @p from on geometry @p on in a step, in N. Zero if they are apart, and for NULL. */
+TAC_API tac_vec3 tac_step_force(const tac_step_result *result, int from, int on);
+
+/**
+ * Draws a step's contact forces in a view's current frame: an arrow from each loaded point, along the force on b.
+ * @param scale Metres of arrow for each newton; positive.
+ * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
+ */
+TAC_API tac_status tac_step_draw(const tac_step_result *result, double scale, tac_view *view);
+
+/** @} */
+/** @name Rollouts
+ * @{ */
+
+/**
+ * Takes many steps. Statuses are those of tac_step(); the message names the step, and the states up to it are written.
+ * @param controls (step_count x (n + c)), or NULL for zeros.
+ * @param[out] states ((step_count + 1) x state size), starting with @p initial_state, which may be that first row.
+ */
+TAC_API tac_status tac_rollout(tac_stepper *stepper, const double *initial_state, const double *controls,
+                               int step_count, double *states);
+
+/**
+ * Finds the gradient of a cost of a rollout's states in reverse mode: one linear solve a step, however many
+ * parameters there are, and no memory but the states. If a step fails, @p gradient is left incomplete.
+ * @param states,controls,step_count As tac_rollout() had and wrote them.
+ * @param cost_by_states ((step_count + 1) x 2n) The cost's partial derivatives by each state.
+ */
+TAC_API tac_status tac_rollout_reverse(tac_stepper *stepper, const double *states, const double *controls,
+                                       int step_count, const double *cost_by_states,
+                                       const tac_rollout_gradient *gradient);
+
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

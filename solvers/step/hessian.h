@@ -1,0 +1,96 @@
+/* An island's Hessian H = A + J'GJ: its assembly, its L D L' factor within the envelope, and solves with that. */
+#ifndef TACTUS_SOLVERS_STEP_HESSIAN_H
+#define TACTUS_SOLVERS_STEP_HESSIAN_H
+
+#include "lib/dense.h"
+#include "solvers/step/system.h"
+
+TAC_INLINE const sap_block *island_block(const sap_system *system, const sap_island *island, int k)
+{
+    return &system->blocks[system->block_order[island->first_block + k]];
+}
+
+static inline void add_patch_hessian(sap_system *system, const sap_patch *patch)
+{
+    for (int i = 0; i < patch->column_count; i++) {
+        const screw resistance = patch_resistance(patch, column_motion(&patch->columns[i]));
+        const int row = system->place_of[patch->columns[i].velocity];
+        double *entries = system->places[row].entries;
+        for (int j = 0; j < patch->column_count; j++) {
+            const int column = system->place_of[patch->columns[j].velocity];
+            if (column <= row)
+                entries[column] += screw_dot(resistance, column_motion(&patch->columns[j]));
+        }
+    }
+}
+
+static inline void assemble_hessian(sap_system *system, const sap_island *island)
+{
+    for (int k = 0; k < island->block_count; k++) {
+        const sap_block *block = island_block(system, island, k);
+        for (int i = 0; i < block->size; i++) {
+            double *entries = system->places[block->first_place + i].entries;
+            for (int j = block->reach - block->first_place; j <= i; j++)
+                entries[block->first_place + j] = j < 0 ? 0 : block->matrix[i * block->size + j];
+        }
+    }
+    for (int r = island->first_row; r >= 0; r = system->rows[r].next) {
+        const int place = system->place_of[system->rows[r].velocity];
+        system->places[place].entries[place] += system->rows[r].hessian;
+    }
+    for (int p = island->first_patch; p >= 0; p = system->patches[p].next)
+        add_patch_hessian(system, &system->patches[p]);
+}
+
+/* Leaves the unit L below the diagonal and 1 / D on it. */
+static inline bool factor_hessian(sap_system *system, sap_island *island)
+{
+    assemble_hessian(system, island);
+    for (int i = island->first_place; i < island->first_place + island->size; i++) {
+        const int reach = system->places[i].reach;
+        double *row = system->places[i].entries, pivot = row[i];
+        for (int j = reach + 1; j < i; j++) {
+            const sap_place *above = &system->places[j];
+            double entry = row[j];
+            for (int k = above->reach > reach ? above->reach : reach; k < j; k++)
+                entry -= row[k] * above->entries[k];
+            row[j] = entry;
+        }
+        for (int j = reach; j < i; j++) {
+            const double entry = row[j] * system->places[j].entries[j];
+            pivot -= entry * row[j];
+            row[j] = entry;
+        }
+        if (!(pivot > 0 && pivot < INFINITY)) {
+            system->failed_velocity = system->places[i].velocity;
+            return false;
+        }
+        row[i] = 1 / pivot;
+    }
+    island->is_factored = true;
+    return true;
+}
+
+/* Solves for `width` neighbouring columns of b, whose rows are `stride` apart. At a fixed width they are vectors. */
+TAC_INLINE void solve_columns(const sap_system *system, const sap_island *island, int width, size_t stride, double *b)
+{
+    enum { WIDEST = 8 };
+    const sap_place *places = system->places;
+    const int end = island->first_place + island->size;
+    double x[WIDEST];
+    for (int i = island->first_place + 1; i < end; i++) {
+        dense_copy(width, b + places[i].velocity * stride, x);
+        for (int j = places[i].reach; j < i; j++)
+            dense_add_scaled(width, -places[i].entries[j], b + places[j].velocity * stride, x);
+        dense_copy(width, x, b + places[i].velocity * stride);
+    }
+    for (int i = island->first_place; i < end; i++)
+        dense_scale(width, places[i].entries[i], b + places[i].velocity * stride);
+    for (int i = end - 1; i > island->first_place; i--) {
+        dense_copy(width, b + places[i].velocity * stride, x);
+        for (int j = i - 1; j >= places[i].reach; j--)
+            dense_add_scaled(width, -places[i].entries[j], x, b + places[j].velocity * stride);
+    }
+}
+
+#endif

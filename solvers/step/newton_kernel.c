@@ -1,0 +1,237 @@
+/* Newton's method with an exact line search, on each island of a SAP problem. */
+#include "solvers/step/hessian.h"
+
+#include <float.h>
+
+#define LONGEST_STEP 1.5
+#define SLOPE_TOLERANCE 1e-8
+/* A Newton step that changes the momentum by less than this share of it is rounding. */
+#define ROUNDING (64 * DBL_EPSILON)
+enum { MAX_TRIALS = 100 };
+
+/* Squared lengths, scaled by diag(A)^-1/2 so that all entries have one unit. */
+typedef struct balance {
+    double error; /* of the gradient */
+    double scale; /* of the larger of its terms */
+} balance;
+
+static void apply_constraints(sap_system *system, sap_island *island)
+{
+    for (int r = island->first_row; r >= 0; r = system->rows[r].next) {
+        sap_row *row = &system->rows[r];
+        const double hessian = row->hessian;
+        row_respond(row, system->velocity[row->velocity]);
+        system->impulse[row->velocity] += row->impulse;
+        island->is_factored &= row->hessian == hessian;
+    }
+    for (int p = island->first_patch; p >= 0; p = system->patches[p].next) {
+        sap_patch *patch = &system->patches[p];
+        patch_respond(patch, patch_motion(patch, system->velocity));
+        const screw wrench = patch_wrench(patch, patch->impulse);
+        for (int k = 0; k < patch->column_count; k++)
+            system->impulse[patch->columns[k].velocity] += screw_dot(wrench, column_motion(&patch->columns[k]));
+        island->is_factored = false;
+    }
+}
+
+TAC_INLINE double block_row_product(const sap_block *block, int row, const double *x)
+{
+    double sum = 0;
+    for (int j = 0; j < block->size; j++)
+        sum += block->matrix[row * block->size + j] * x[block->velocities[j]];
+    return sum;
+}
+
+/* Finds the impulses and the gradient at the present velocities. */
+static balance evaluate(sap_system *system, sap_island *island)
+{
+    for (int i = island->first_place; i < island->first_place + island->size; i++)
+        system->impulse[system->places[i].velocity] = 0;
+    apply_constraints(system, island);
+    double error = 0, momenta = 0, impulses = 0;
+    for (int k = 0; k < island->block_count; k++) {
+        const sap_block *block = island_block(system, island, k);
+        for (int i = 0; i < block->size; i++) {
+            const int v = block->velocities[i];
+            const double momentum = block_row_product(block, i, system->velocity), impulse = system->impulse[v];
+            const double gradient = momentum - system->momentum[v] - impulse, weight = system->inverse_diagonal[v];
+            system->gradient[v] = gradient;
+            error += weight * gradient * gradient;
+            momenta += weight * momentum * momentum;
+            impulses += weight * impulse * impulse;
+        }
+    }
+    return (balance){error, larger(momenta, impulses)};
+}
+
+static bool is_balanced(balance at, double tolerance)
+{
+    return at.error <= tolerance * tolerance * at.scale;
+}
+
+/* The cost's first derivative along the direction. */
+static double slope_along(const sap_system *system, const sap_island *island)
+{
+    double slope = 0;
+    for (int i = island->first_place; i < island->first_place + island->size; i++)
+        slope += system->direction[system->places[i].velocity] * system->gradient[system->places[i].velocity];
+    return slope;
+}
+
+/* Its second derivative. */
+static double curvature_along(const sap_system *system, const sap_island *island)
+{
+    const double *direction = system->direction;
+    double curvature = 0;
+    for (int k = 0; k < island->block_count; k++) {
+        const sap_block *block = island_block(system, island, k);
+        for (int i = 0; i < block->size; i++)
+            curvature += direction[block->velocities[i]] * block_row_product(block, i, direction);
+    }
+    for (int r = island->first_row; r >= 0; r = system->rows[r].next) {
+        const sap_row *row = &system->rows[r];
+        curvature += row->hessian * direction[row->velocity] * direction[row->velocity];
+    }
+    for (int p = island->first_patch; p >= 0; p = system->patches[p].next) {
+        const sap_patch *patch = &system->patches[p];
+        const quad3 rates = patch_point_velocities(patch, patch_motion(patch, direction));
+        curvature += quad_sum(quad3_dot(rates, quad_symmetric_apply(&patch->hessian, rates)));
+    }
+    return curvature;
+}
+
+static balance move_to(sap_system *system, sap_island *island, double step)
+{
+    for (int i = island->first_place; i < island->first_place + island->size; i++) {
+        const int v = system->places[i].velocity;
+        system->velocity[v] = system->start[v] + step * system->direction[v];
+    }
+    return evaluate(system, island);
+}
+
+/*
+ * Moves to the least cost along the direction: the root of the rising slope, by Newton's method inside a bracket.
+ * The full step comes first, since it is the answer whenever no constraint changes region.
+ */
+static balance search_line(sap_system *system, sap_island *island, double tolerance)
+{
+    const double first_slope = slope_along(system, island);
+    double low = 0, high = INFINITY, step = 1, last_change = INFINITY;
+    for (int trial = 1;; trial++) {
+        const balance at = move_to(system, island, step);
+        if (is_balanced(at, tolerance) || trial == MAX_TRIALS)
+            return at;
+        const double slope = slope_along(system, island);
+        if (fabs(slope) <= SLOPE_TOLERANCE * fabs(first_slope))
+            return at;
+        *(slope < 0 ? &low : &high) = step;
+        double next = smaller(step - slope / curvature_along(system, island), LONGEST_STEP);
+        if (high < INFINITY && !(next > low && next < high && fabs(next - step) <= last_change / 2))
+            next = (low + high) / 2;
+        last_change = fabs(next - step);
+        if (!(last_change > ROUNDING * step))
+            return at;
+        step = next;
+    }
+}
+
+/* Returns the Newton step's squared length, in the units of a balance. */
+static double find_direction(sap_system *system, const sap_island *island)
+{
+    const int end = island->first_place + island->size;
+    for (int i = island->first_place; i < end; i++) {
+        const int v = system->places[i].velocity;
+        system->start[v] = system->velocity[v];
+        system->direction[v] = -system->gradient[v];
+    }
+    solve_columns(system, island, 1, 1, system->direction);
+    double length = 0;
+    for (int i = island->first_place; i < end; i++) {
+        const int v = system->places[i].velocity;
+        length += system->direction[v] * system->direction[v] / system->inverse_diagonal[v];
+    }
+    return length;
+}
+
+static tac_status solve_island(sap_system *system, sap_island *island, const tac_sap_options *options)
+{
+    tac_status status = TAC_OK;
+    balance at = evaluate(system, island);
+    int iterations = 0;
+    while (at.error + at.scale < INFINITY && !is_balanced(at, options->tolerance)) {
+        if (iterations == options->max_iterations) {
+            system->failed_velocity = system->places[island->first_place].velocity;
+            status = TAC_ITERATION_LIMIT;
+            break;
+        }
+        if (!island->is_factored && !factor_hessian(system, island))
+            return TAC_STALLED;
+        /* A stiff constraint turns the last digit of a velocity into a residual that no step can remove. */
+        if (find_direction(system, island) <= ROUNDING * ROUNDING * at.scale)
+            break;
+        at = search_line(system, island, options->tolerance);
+        iterations++;
+    }
+    if (!(at.error + at.scale < INFINITY)) {
+        system->failed_velocity = system->places[island->first_place].velocity;
+        return TAC_STALLED;
+    }
+    if (iterations > system->iterations)
+        system->iterations = iterations;
+    if (at.error > 0)
+        system->residual = larger(at.error / larger(at.scale, at.error), system->residual);
+    return status;
+}
+
+static tac_status solve(sap_system *system, const tac_sap_options *options)
+{
+    tac_status worst = TAC_OK;
+    system->iterations = 0;
+    system->residual = 0;
+    for (int i = 0; i < system->island_count; i++) {
+        const tac_status status = solve_island(system, &system->islands[i], options);
+        if (status == TAC_STALLED)
+            return status;
+        if (status != TAC_OK)
+            worst = status;
+    }
+    system->residual = sqrt(system->residual);
+    return worst;
+}
+
+static bool factor(sap_system *system)
+{
+    for (int i = 0; i < system->island_count; i++)
+        if (!system->islands[i].is_factored && !factor_hessian(system, &system->islands[i]))
+            return false;
+    return true;
+}
+
+static void apply_inverse(const void *factored, int count, double *b)
+{
+    const sap_system *system = factored;
+    for (int i = 0; i < system->island_count; i++) {
+        const sap_island *island = &system->islands[i];
+        int done = 0;
+        for (; done + 8 <= count; done += 8)
+            solve_columns(system, island, 8, count, b + done);
+        for (; done + 4 <= count; done += 4)
+            solve_columns(system, island, 4, count, b + done);
+        for (; done + 2 <= count; done += 2)
+            solve_columns(system, island, 2, count, b + done);
+        if (done < count)
+            solve_columns(system, island, 1, count, b + done);
+    }
+}
+
+static bool is_smooth(const sap_system *system)
+{
+    bool smooth = true;
+    for (int r = 0; r < system->row_count; r++)
+        smooth &= row_is_smooth(&system->rows[r], system->velocity[system->rows[r].velocity]);
+    for (int p = 0; p < system->patch_count; p++)
+        smooth &= patch_is_smooth(&system->patches[p]);
+    return smooth;
+}
+
+const sap_kernel TAC_KERNEL(tac_sap_kernel) = {solve, factor, apply_inverse, is_smooth};

@@ -1,0 +1,141 @@
+/* Four doubles worked on at once: a lane for each point of a contact patch, whatever the instruction set's width. */
+#ifndef TACTUS_SOLVERS_STEP_QUAD_H
+#define TACTUS_SOLVERS_STEP_QUAD_H
+
+#include <math.h>
+#include <stdint.h>
+
+#include "lib/vec3.h"
+
+#if defined(__AVX__)
+#include <immintrin.h>
+#endif
+
+/* These vectors pass only between inlined functions, so no calling convention applies to them. */
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+enum { QUAD_LANES = 4 };
+
+typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+typedef int64_t quad_mask __attribute__((vector_size(32), aligned(8)));
+
+typedef struct quad3 {
+    quad x, y, z;
+} quad3;
+
+TAC_INLINE quad quad_all(double x)
+{
+    return (quad){x, x, x, x};
+}
+
+/* x where the mask is set, and zero elsewhere, even if x is not finite there. */
+TAC_INLINE quad quad_where(quad_mask mask, quad x)
+{
+    return (quad)(mask & (quad_mask)x);
+}
+
+TAC_INLINE quad quad_select(quad_mask mask, quad yes, quad no)
+{
+    return (quad)((mask & (quad_mask)yes) | (~mask & (quad_mask)no));
+}
+
+TAC_INLINE bool quad_any(quad_mask mask)
+{
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+}
+
+TAC_INLINE quad quad_sqrt(quad x)
+{
+#if defined(__AVX__)
+    return _mm256_sqrt_pd(x);
+#else
+    return (quad){sqrt(x[0]), sqrt(x[1]), sqrt(x[2]), sqrt(x[3])};
+#endif
+}
+
+TAC_INLINE double quad_sum(quad x)
+{
+    return (x[0] + x[2]) + (x[1] + x[3]);
+}
+
+/* Lane k of the result is the sum over the lanes of the k-th argument. */
+TAC_INLINE quad quad_sums(quad a, quad b, quad c, quad d)
+{
+    const quad ab = __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    const quad cd = __builtin_shufflevector(c, d, 0, 4, 2, 6) + __builtin_shufflevector(c, d, 1, 5, 3, 7);
+    return __builtin_shufflevector(ab, cd, 0, 1, 4, 5) + __builtin_shufflevector(ab, cd, 2, 3, 6, 7);
+}
+
+TAC_INLINE quad3 quad3_all(vec3 v)
+{
+    return (quad3){quad_all(v.x), quad_all(v.y), quad_all(v.z)};
+}
+
+TAC_INLINE quad3 quad3_of(const vec3 v[QUAD_LANES])
+{
+    return (quad3){
+        {v[0].x, v[1].x, v[2].x, v[3].x}, {v[0].y, v[1].y, v[2].y, v[3].y}, {v[0].z, v[1].z, v[2].z, v[3].z}};
+}
+
+TAC_INLINE vec3 quad3_lane(quad3 a, int lane)
+{
+    return (vec3){a.x[lane], a.y[lane], a.z[lane]};
+}
+
+TAC_INLINE vec3 quad3_sum(quad3 a)
+{
+    const quad sums = quad_sums(a.x, a.y, a.z, a.z);
+    return (vec3){sums[0], sums[1], sums[2]};
+}
+
+TAC_INLINE quad3 quad3_add(quad3 a, quad3 b)
+{
+    return (quad3){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+TAC_INLINE quad3 quad3_sub(quad3 a, quad3 b)
+{
+    return (quad3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+TAC_INLINE quad3 quad3_scale(quad s, quad3 a)
+{
+    return (quad3){s * a.x, s * a.y, s * a.z};
+}
+
+/* a + s b */
+TAC_INLINE quad3 quad3_add_scaled(quad3 a, quad s, quad3 b)
+{
+    return (quad3){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
+}
+
+TAC_INLINE quad quad3_dot(quad3 a, quad3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+TAC_INLINE quad3 quad3_cross(quad3 a, quad3 b)
+{
+    return (quad3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* A symmetric 3 x 3 matrix in each lane. */
+typedef struct quad_symmetric {
+    quad xx, xy, xz, yy, yz, zz;
+} quad_symmetric;
+
+/* m + s a a' */
+TAC_INLINE quad_symmetric quad_symmetric_add_outer(quad_symmetric m, quad s, quad3 a)
+{
+    const quad3 b = quad3_scale(s, a);
+    return (quad_symmetric){m.xx + b.x * a.x, m.xy + b.x * a.y, m.xz + b.x * a.z,
+                            m.yy + b.y * a.y, m.yz + b.y * a.z, m.zz + b.z * a.z};
+}
+
+TAC_INLINE quad3 quad_symmetric_apply(const quad_symmetric *m, quad3 a)
+{
+    return (quad3){m->xx * a.x + m->xy * a.y + m->xz * a.z, m->xy * a.x + m->yy * a.y + m->yz * a.z,
+                   m->xz * a.x + m->yz * a.y + m->zz * a.z};
+}
+
+#endif
