@@ -176,6 +176,12 @@ TAC_API tac_status tac_model_set_density(tac_model *model, int index, double den
 /** Where a body's joint starts in q and in v; -1 for a fixed or following joint. Either output may be NULL. */
 TAC_API tac_status tac_model_joint_indices(const tac_model *model, int index, int *position, int *velocity);
 
+/**
+ * Reads what a body's joint follows, through any chain of mimic joints. One that follows nothing is its own leader,
+ * with multiplier 1 and offset 0.
+ */
+TAC_API tac_status tac_model_mimic(const tac_model *model, int index, int *leader, double *multiplier, double *offset);
+
 /** Reads a geometry. */
 TAC_API tac_status tac_model_geometry(const tac_model *model, int index, tac_geometry *geometry);
 

@@ -2,9 +2,6 @@
 #include "lib/bodies/model.h"
 #include "lib/status.h"
 
-#pragma weak tac_shape_destroy
-#pragma weak tac_shape_mass_properties
-
 tac_geometry tac_model_default_geometry(int body, const tac_shape *shape)
 {
     return (tac_geometry){.body = body,

@@ -4,8 +4,6 @@
 #include "lib/bodies/links.h"
 #include "lib/status.h"
 
-#pragma weak tac_shape_destroy
-
 tac_body tac_model_default_body(tac_joint_type type)
 {
     return (tac_body){.parent = TAC_WORLD,
@@ -246,6 +244,20 @@ tac_status tac_model_joint_indices(const tac_model *model, int index, int *posit
         *position = has_entries ? link->position : -1;
     if (velocity)
         *velocity = has_entries ? link->velocity : -1;
+    return TAC_OK;
+}
+
+tac_status tac_model_mimic(const tac_model *model, int index, int *leader, double *multiplier, double *offset)
+{
+    TAC_TRY(tac_model_check_body_index(model, index));
+    TAC_REQUIRE_POINTER(leader);
+    TAC_REQUIRE_POINTER(multiplier);
+    TAC_REQUIRE_POINTER(offset);
+    const model_link *link = &model->links[model->bodies[index].link];
+    const bool is_welded = link->body != index;
+    *leader = is_welded ? index : model->links[link->leader].body;
+    *multiplier = is_welded ? 1 : link->ratio;
+    *offset = is_welded ? 0 : link->offset;
     return TAC_OK;
 }
 
