@@ -38,11 +38,12 @@ typedef struct tac_proximity_iteration {
 /** Settings of a query. */
 typedef struct tac_proximity_options {
     double tolerance;            /**< The proven relative error of alpha, in [1e-12, 0.1]. Default 1e-8. */
-    int max_iterations;          /**< Of the interior-point method, at least 1. Default 60. */
+    int max_iterations;          /**< Of the interior-point method, at least 1. Default 100. */
     tac_proximity_method method; /**< Default #TAC_PROXIMITY_AUTOMATIC. */
     /**
      * If positive, alpha is replaced by a value in [alpha - smoothing, alpha] that is smooth across edges and corners,
-     * and every derivative is that value's own. The interior-point method then runs, and no cache is used. Default 0.
+     * and every derivative is that value's own. The interior-point method then runs, and no cache is used. The
+     * clearance is still the true gap along the normal, and the shapes' own points lie just inside them. Default 0.
      */
     double smoothing;
     int threads; /**< For a batch, at least 1. Default 1. The answers do not depend on it. */

@@ -5,11 +5,6 @@
 #include "lib/status.h"
 #include "solvers/proximity/pair.h"
 
-#define PROXIMITY_DEFAULTS                                                                                             \
-    {                                                                                                                  \
-        .tolerance = 1e-8, .max_iterations = 60, .method = TAC_PROXIMITY_AUTOMATIC, .threads = 1                       \
-    }
-
 /* Checks the options, or points them at the defaults if they are NULL. */
 tac_status tac_require_proximity_options(const tac_proximity_options **options);
 

@@ -28,11 +28,18 @@ typedef struct placed_pair {
  */
 typedef enum feature_kind { FEATURE_UNKNOWN, FEATURE_VERTEX, FEATURE_EDGE, FEATURE_FACE } feature_kind;
 
-/* The part of a shape that supports a plane. features.h gives the meaning of the index for each kind of shape. */
+/* The part of a shape that supports a plane. The index is as in facets.h, or else holds the signs of side.h. */
 typedef struct shape_feature {
     int kind;
     int index;
 } shape_feature;
+
+/* The index holds sign + 1 in two bits for each axis. The result is -1, 0 or 1, whatever the index. */
+TAC_INLINE int feature_sign(shape_feature feature, int axis)
+{
+    const int code = (int)((unsigned)feature.index >> 2 * axis & 3);
+    return code - 1 - (code == 3);
+}
 
 /* At unit offset: scale (points[0] - points[1]) = direction. */
 typedef struct proximity_solution {
@@ -44,19 +51,20 @@ typedef struct proximity_solution {
     bool unique;
 } proximity_solution;
 
+/* To the search, a hull is a polytope. */
+TAC_INLINE tac_shape_kind side_kind(const tac_shape *shape)
+{
+    return shape->kind == TAC_SHAPE_HULL ? TAC_SHAPE_POLYTOPE : shape->kind;
+}
+
 /* The pose must have passed require_pose(). */
 TAC_INLINE void place_shape(const tac_shape *shape, const tac_pose *pose, placed_shape *placed)
 {
     const mat3 body = quaternion_matrix(pose->attitude);
     placed->shape = shape;
     placed->origin = pose->position;
-    placed->rotation = body;
-    placed->lever = (vec3){0, 0, 0};
-    if (TAC_LIKELY(shape->is_body_frame))
-        return;
-    placed->lever = mat3_apply(body, shape->centre_in_body);
-    if (shape->is_rotated)
-        placed->rotation = mat3_multiply(body, shape->rotation);
+    placed->rotation = TAC_UNLIKELY(shape->is_rotated) ? mat3_multiply(body, shape->rotation) : body;
+    placed->lever = TAC_LIKELY(shape->is_body_frame) ? (vec3){0, 0, 0} : mat3_apply(body, shape->centre_in_body);
 }
 
 TAC_INLINE vec3 placed_centre(const placed_shape *placed)

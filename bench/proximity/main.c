@@ -1,0 +1,194 @@
+/* Times proximity on every pair of shapes, beside coal's signed distance, and checks that all the ways agree. */
+#include "bench/peers/coal.h"
+#include "bench/proximity/extras.h"
+#include "bench/support/harness.h"
+#include "support/random.h"
+
+#include <tactus/proximity.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { COLD, INTERIOR, BATCH, WARM, HESSIAN, WAYS };
+enum { RUN_LENGTH = 100 };
+
+static const char *const way_names[WAYS] = {"cold", "interior", "batch", "warm", "hessian"};
+
+/* One way of answering a list of pairs. */
+typedef struct trial {
+    const tac_pair *pairs;
+    tac_proximity_result results[WORKLOAD_POSES];
+} trial;
+
+static void answer_each(trial *t, const tac_proximity_options *options)
+{
+    for (int i = 0; i < WORKLOAD_POSES; ++i) {
+        const tac_pair *p = &t->pairs[i];
+        bench_check(tac_proximity(p->a, &p->pose_a, p->b, &p->pose_b, options, NULL, &t->results[i]));
+    }
+}
+
+static void cold_lap(void *context)
+{
+    answer_each(context, NULL);
+}
+
+static void interior_lap(void *context)
+{
+    tac_proximity_options options = tac_proximity_default_options();
+    options.method = TAC_PROXIMITY_INTERIOR_POINT;
+    answer_each(context, &options);
+}
+
+static void batch_lap(void *context)
+{
+    trial *t = context;
+    bench_check(tac_proximity_batch(t->pairs, WORKLOAD_POSES, NULL, NULL, t->results, NULL, NULL));
+}
+
+static void warm_lap(void *context)
+{
+    trial *t = context;
+    for (int start = 0; start < WORKLOAD_POSES; start += RUN_LENGTH) {
+        tac_proximity_cache cache = {{0}};
+        for (int i = start; i < start + RUN_LENGTH; ++i) {
+            const tac_pair *p = &t->pairs[i];
+            bench_check(tac_proximity(p->a, &p->pose_a, p->b, &p->pose_b, NULL, &cache, &t->results[i]));
+        }
+    }
+}
+
+static void hessian_lap(void *context)
+{
+    trial *t = context;
+    double gradient[12], jacobian[48], hessian[144];
+    const tac_proximity_derivatives derivatives = {.gradient = gradient, .jacobian = jacobian, .hessian = hessian};
+    for (int i = 0; i < WORKLOAD_POSES; ++i) {
+        const tac_pair *p = &t->pairs[i];
+        bench_check(
+            tac_proximity_differentiate(p->a, &p->pose_a, p->b, &p->pose_b, NULL, NULL, &t->results[i], &derivatives));
+    }
+}
+
+static tac_vec3 random_step(random_stream *random)
+{
+    const tac_vec3 direction = random_direction(random);
+    return (tac_vec3){0.01 * direction.x, 0.01 * direction.y, 0.01 * direction.z};
+}
+
+/* Runs in which b moves 0.01 m and turns 0.01 rad at each step. */
+static void make_runs(const tac_pair *pairs, tac_pair *runs)
+{
+    random_stream random = {1};
+    for (int start = 0; start < WORKLOAD_POSES; start += RUN_LENGTH) {
+        const tac_vec3 move = random_step(&random), turn = random_step(&random);
+        runs[start] = pairs[start];
+        for (int i = start + 1; i < start + RUN_LENGTH; ++i) {
+            runs[i] = runs[i - 1];
+            runs[i].pose_b = tac_pose_moved(runs[i].pose_b, move, turn);
+        }
+    }
+}
+
+static void check_against_cold(const trial *t, const char *row)
+{
+    double worst = 0;
+    for (int i = 0; i < WORKLOAD_POSES; ++i) {
+        const tac_pair *p = &t->pairs[i];
+        tac_proximity_result cold;
+        bench_check(tac_proximity(p->a, &p->pose_a, p->b, &p->pose_b, NULL, NULL, &cold));
+        worst = fmax(worst, fabs(t->results[i].alpha / cold.alpha - 1));
+    }
+    bench_expect(worst <= 1e-8, "%s differs from the cold answer by %g", row, worst);
+}
+
+#ifdef TAC_HAVE_COAL
+/* The clearance is a lower bound on the signed distance, and has its sign. */
+static void check_against_coal(const trial *t, const double *distances, const char *row)
+{
+    int wrong = 0;
+    for (int i = 0; i < WORKLOAD_POSES; ++i) {
+        const double clearance = t->results[i].clearance;
+        wrong += (clearance > 0 && clearance > distances[i] + 1e-6) || (clearance < -1e-6 && distances[i] > 1e-6);
+    }
+    bench_expect(wrong == 0, "%s contradicts coal on %d poses", row, wrong);
+}
+#endif
+
+/* Logarithms of the times of the primitive pairs, for geometric means. */
+typedef struct totals {
+    double ours[WAYS], peer[WAYS];
+    int count[WAYS];
+} totals;
+
+static void time_pair(const shape_workload *workload, totals *sums)
+{
+    static void (*const laps[WAYS])(void *) = {cold_lap, interior_lap, batch_lap, warm_lap, hessian_lap};
+    static trial trials[WAYS];
+    static tac_pair runs[WORKLOAD_POSES];
+    make_runs(workload->pairs, runs);
+    bench_job jobs[WAYS + 1];
+    char rows[WAYS][64];
+    int ways[WAYS], count = 0;
+    for (int way = 0; way < WAYS; ++way) {
+        (void)snprintf(rows[way], sizeof rows[way], "%s/%s", way_names[way], workload->name);
+        trials[way].pairs = way == WARM ? runs : workload->pairs;
+        jobs[count] = (bench_job){laps[way], &trials[way], WORKLOAD_POSES, NULL};
+        ways[count] = way;
+        count += bench_wants(rows[way]);
+    }
+    if (count == 0)
+        return;
+
+    double times[WAYS + 1] = {0};
+#ifdef TAC_HAVE_COAL
+    const char *peer_name = "coal";
+    coal_peer *peer = coal_peer_create(workload->pairs, WORKLOAD_POSES);
+    jobs[count] = (bench_job){coal_peer_lap, peer, WORKLOAD_POSES, NULL};
+    bench_time_together(jobs, count + 1, times);
+    if (ways[0] != WARM)
+        check_against_coal(&trials[ways[0]], coal_peer_distances(peer), rows[ways[0]]);
+    coal_peer_destroy(peer);
+#else
+    const char *peer_name = NULL;
+    bench_time_together(jobs, count, times);
+#endif
+    for (int i = 0; i < count; ++i) {
+        const int way = ways[i];
+        check_against_cold(&trials[way], rows[way]);
+        bench_report(rows[way], times[i], peer_name, times[count]);
+        sums->ours[way] += log(times[i]);
+        sums->peer[way] += peer_name ? log(times[count]) : 0;
+        ++sums->count[way];
+    }
+}
+
+static void report_means(const totals *sums)
+{
+    for (int way = 0; way < WAYS; ++way) {
+        if (sums->count[way] < WORKLOAD_PRIMITIVE_PAIRS)
+            continue;
+        const double ours = exp(sums->ours[way] / sums->count[way]), peer = exp(sums->peer[way] / sums->count[way]);
+        if (sums->peer[way] != 0)
+            bench_note("%-8s geometric mean %.3f us, %.3f of coal's %.3f us", way_names[way], ours / 1e3, ours / peer,
+                       peer / 1e3);
+        else
+            bench_note("%-8s geometric mean %.3f us", way_names[way], ours / 1e3);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    bench_begin(argc, argv, "Times proximity: cold, by the interior point, in batches, warm, and with its Hessian.",
+                NULL);
+    totals primitives = {0}, hulls = {0};
+    for (int index = 0; index < WORKLOAD_PAIRS; ++index) {
+        shape_workload *workload = create_shape_workload(index);
+        time_pair(workload, index < WORKLOAD_PRIMITIVE_PAIRS ? &primitives : &hulls);
+        destroy_shape_workload(workload);
+    }
+    report_means(&primitives);
+    time_tails();
+    time_mixed_batch();
+    return bench_end();
+}

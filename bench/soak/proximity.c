@@ -1,0 +1,94 @@
+/* Each trial is one pose, answered four ways: cold, warm, in a batch and by the interior point. */
+#include "bench/soak/topics.h"
+#include "bench/support/harness.h"
+#include "support/awkward_pairs.h"
+
+#include <stdio.h>
+
+enum { POSES_PER_PAIR = 256, FAULTS_SHOWN = 12 };
+enum { COLD, WARM, BATCH, INTERIOR, WAYS };
+
+typedef struct tally {
+    long faults;
+    long fallbacks; /* Cold queries that needed the interior point. */
+    uint64_t seed;  /* Of the present pair of shapes. */
+} tally;
+
+/* Mostly of ordinary size; otherwise tiny, huge, unequal or thin. Returns the size of the larger. */
+static double make_specimens(random_stream *random, long turn, specimen specimens[2])
+{
+    const int style = random_index(random, 8);
+    const double common = style == 0 ? random_magnitude(random, 1e-6, 1e6) : 1;
+    double largest = 0;
+    for (int side = 0; side < 2; ++side) {
+        const tac_shape_kind kind = (tac_shape_kind)((side ? turn / SPECIMEN_KINDS : turn) % SPECIMEN_KINDS);
+        const double scale = style == 1 ? random_magnitude(random, 1e-6, 1e6) : common;
+        const double thinness = style == 2 || style == 3 + side ? random_magnitude(random, 1e-6, 1e-1) : 1;
+        bench_check(make_specimen(random, kind, scale, thinness, &specimens[side]));
+        if (style == 5) {
+            const tac_pose offset = random_pose(random, 1);
+            bench_check(tac_shape_set_offset(specimens[side].shape, &offset));
+        }
+        largest = fmax(largest, scale);
+    }
+    return largest;
+}
+
+static void judge(const specimen specimens[2], const tac_pair *pair, int pose, int way, tac_status status,
+                  const tac_proximity_result *result, tally *counts)
+{
+    static const char *const names[WAYS] = {"cold", "warm", "batch", "interior"};
+    const char *fault =
+        status != TAC_OK ? tac_status_name(status) : find_proximity_fault(specimens, pair, result, 1e-8);
+    if (fault && counts->faults++ < FAULTS_SHOWN)
+        printf("proximity: %s-%s, %s, pose %d of seed %llu: %s\n", tac_shape_kind_name(tac_shape_kind_of(pair->a)),
+               tac_shape_kind_name(tac_shape_kind_of(pair->b)), names[way], pose, (unsigned long long)counts->seed,
+               fault);
+}
+
+static void soak_pair(int count, tally *counts)
+{
+    random_stream random = {counts->seed};
+    specimen specimens[2];
+    const double scale = make_specimens(&random, (long)(counts->seed % 1000003), specimens);
+    tac_pair pairs[POSES_PER_PAIR];
+    for (int i = 0; i < count; ++i) {
+        pairs[i] = awkward_pair(&random, specimens[0].shape, specimens[1].shape, scale);
+        /* A nudge from the last pose gives the cache something to work with. Otherwise it is stale. */
+        if (i % 4 == 3) {
+            const double size = random_magnitude(&random, 1e-12, 0.1);
+            const tac_vec3 move = random_vec3(&random, size * scale), turn = random_vec3(&random, size);
+            pairs[i] = pairs[i - 1];
+            pairs[i].pose_b = tac_pose_moved(pairs[i].pose_b, move, turn);
+        }
+    }
+
+    tac_proximity_result results[POSES_PER_PAIR];
+    tac_status statuses[POSES_PER_PAIR];
+    (void)tac_proximity_batch(pairs, count, NULL, NULL, results, statuses, NULL);
+    tac_proximity_cache cache = {{0}};
+    tac_proximity_options options = tac_proximity_default_options();
+    for (int i = 0; i < count; ++i) {
+        const tac_pair *p = &pairs[i];
+        for (int way = 0; way < WAYS; ++way) {
+            tac_proximity_result result = results[i];
+            options.method = way == INTERIOR ? TAC_PROXIMITY_INTERIOR_POINT : TAC_PROXIMITY_AUTOMATIC;
+            const tac_status status = way == BATCH ? statuses[i]
+                                                   : tac_proximity(p->a, &p->pose_a, p->b, &p->pose_b, &options,
+                                                                   way == WARM ? &cache : NULL, &result);
+            judge(specimens, p, i, way, status, &result, counts);
+            counts->fallbacks += way == COLD && result.iterations > 0;
+        }
+    }
+    destroy_specimen(&specimens[0]);
+    destroy_specimen(&specimens[1]);
+}
+
+long soak_proximity(long count, uint64_t seed)
+{
+    tally counts = {.seed = seed};
+    for (long done = 0; done < count; done += POSES_PER_PAIR, ++counts.seed)
+        soak_pair(count - done < POSES_PER_PAIR ? (int)(count - done) : POSES_PER_PAIR, &counts);
+    printf("proximity: %ld cold queries needed the interior point\n", counts.fallbacks);
+    return counts.faults;
+}

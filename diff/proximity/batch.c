@@ -1,0 +1,188 @@
+/* A batch is cut into windows, which threads share out. Each window is sorted by kinds, so that lanes run full. */
+#include "diff/proximity/derivatives.h"
+#include "solvers/proximity/kernels.h"
+#include "solvers/proximity/query.h"
+
+#include <stdio.h>
+
+enum { WINDOW = 1024, GROUP_COUNT = TAC_SHAPE_KIND_COUNT * TAC_SHAPE_KIND_COUNT };
+
+typedef struct batch {
+    const tac_pair *pairs;
+    const tac_proximity_options *options;
+    tac_proximity_cache *caches;
+    tac_proximity_result *results;
+    tac_status *statuses;
+    const tac_proximity_derivatives *derivatives;
+} batch;
+
+/* The first failure in a window. Its message is copied, since it may belong to another thread. */
+typedef struct failure {
+    int item; /* INT32_MAX if there is none. */
+    tac_status status;
+    char message[MESSAGE_CAPACITY];
+} failure;
+
+static void report(const batch *b, int item, tac_status status, failure *first)
+{
+    if (b->statuses)
+        b->statuses[item] = status;
+    if (TAC_LIKELY(status == TAC_OK) || item > first->item)
+        return;
+    first->item = item;
+    first->status = status;
+    (void)snprintf(first->message, sizeof first->message, "%s", tac_last_message());
+}
+
+static double *slice(double *array, int item, int size)
+{
+    return array ? array + (size_t)item * (size_t)size : NULL;
+}
+
+static tac_proximity_derivatives derivatives_of(const batch *b, int item)
+{
+    const tac_proximity_derivatives *all = b->derivatives;
+    return (tac_proximity_derivatives){.gradient = slice(all->gradient, item, 12),
+                                       .jacobian = slice(all->jacobian, item, 48),
+                                       .hessian = slice(all->hessian, item, 144),
+                                       .shape_gradient_a = slice(all->shape_gradient_a, item, all->shape_stride),
+                                       .shape_gradient_b = slice(all->shape_gradient_b, item, all->shape_stride)};
+}
+
+static tac_proximity_cache *cache_of(const batch *b, int item)
+{
+    return b->caches ? &b->caches[item] : NULL;
+}
+
+static tac_status require_room(const tac_shape *shape, const double *gradient, int stride)
+{
+    if (shape && gradient && shape->parameter_count > stride)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "shape_stride is %d, but the %s has %d parameters", stride,
+                        tac_shape_kind_name(shape->kind), shape->parameter_count);
+    return TAC_OK;
+}
+
+static tac_status require_item_room(const batch *b, int item)
+{
+    const tac_proximity_derivatives *all = b->derivatives;
+    if (!all)
+        return TAC_OK;
+    TAC_TRY(require_room(b->pairs[item].a, all->shape_gradient_a, all->shape_stride));
+    return require_room(b->pairs[item].b, all->shape_gradient_b, all->shape_stride);
+}
+
+static tac_status answer_alone(const batch *b, int item)
+{
+    const tac_pair *pair = &b->pairs[item];
+    if (!b->derivatives)
+        return tac_proximity(pair->a, &pair->pose_a, pair->b, &pair->pose_b, b->options, cache_of(b, item),
+                             &b->results[item]);
+    TAC_TRY(require_item_room(b, item));
+    const tac_proximity_derivatives derivatives = derivatives_of(b, item);
+    return tac_proximity_differentiate(pair->a, &pair->pose_a, pair->b, &pair->pose_b, b->options, cache_of(b, item),
+                                       &b->results[item], &derivatives);
+}
+
+/* Answers up to SEARCH_RUN items of the same kinds, from the list that starts at `item`. Returns the rest of it. */
+static int answer_run(const batch *b, int start, const int16_t *next, int item, failure *first)
+{
+    placed_pair pairs[SEARCH_RUN];
+    proximity_solution solutions[SEARCH_RUN];
+    int items[SEARCH_RUN], count = 0;
+    for (; item >= 0 && count < SEARCH_RUN; item = next[item]) {
+        const tac_pair *pair = &b->pairs[start + item];
+        tac_status status = require_pair(pair->a, &pair->pose_a, pair->b, &pair->pose_b, &pairs[count]);
+        if (status == TAC_OK)
+            status = require_item_room(b, start + item);
+        if (status != TAC_OK) {
+            report(b, start + item, status, first);
+            continue;
+        }
+        recall_start(cache_of(b, start + item), &solutions[count]);
+        items[count++] = start + item;
+    }
+    const uint32_t solved = TAC_SELECT_KERNEL(tac_search_many)(pairs, count, b->options, solutions);
+    for (int i = 0; i < count; ++i) {
+        const tac_status status =
+            solved >> i & 1 ? TAC_OK : tac_proximity_fall_back(&pairs[i], b->options, &solutions[i]);
+        report(b, items[i], status, first);
+        if (status == TAC_OK)
+            remember_solution(&solutions[i], cache_of(b, items[i]));
+        write_result(&pairs[i], &solutions[i], &b->results[items[i]]);
+        if (b->derivatives) {
+            const tac_proximity_derivatives derivatives = derivatives_of(b, items[i]);
+            tac_proximity_write_derivatives(&pairs[i], &solutions[i], &b->results[items[i]], &derivatives);
+        }
+    }
+    return item;
+}
+
+static void answer_window(const batch *b, int start, int count, failure *first)
+{
+    const tac_proximity_options *options = b->options;
+    if (options->method != TAC_PROXIMITY_AUTOMATIC || options->smoothing > 0 || options->log) {
+        for (int item = start; item < start + count; ++item)
+            report(b, item, answer_alone(b, item), first);
+        return;
+    }
+    int16_t heads[GROUP_COUNT], next[WINDOW];
+    memset(heads, -1, sizeof heads);
+    for (int item = count - 1; item >= 0; --item) {
+        const tac_pair *pair = &b->pairs[start + item];
+        const unsigned group = pair->a && pair->b ? side_kind(pair->a) * TAC_SHAPE_KIND_COUNT + side_kind(pair->b) : 0;
+        next[item] = heads[group];
+        heads[group] = (int16_t)item;
+    }
+    for (int group = 0; group < GROUP_COUNT; ++group)
+        for (int item = heads[group]; item >= 0;)
+            item = answer_run(b, start, next, item, first);
+}
+
+#ifdef _OPENMP
+/* Several windows for each thread, so that they finish together. */
+static void answer_in_threads(const batch *b, int count, int threads, failure *first)
+{
+    const int share = (count / (8 * threads) / SEARCH_RUN + 1) * SEARCH_RUN, window = share < WINDOW ? share : WINDOW;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int start = 0; start < count; start += window) {
+        failure own;
+        own.item = INT32_MAX;
+        answer_window(b, start, count - start < window ? count - start : window, &own);
+        if (own.item != INT32_MAX) {
+#pragma omp critical(tac_proximity_failure)
+            if (own.item < first->item)
+                *first = own;
+        }
+    }
+}
+#endif
+
+static void answer_all(const batch *b, int count, failure *first)
+{
+#ifdef _OPENMP
+    const int runs = (count + SEARCH_RUN - 1) / SEARCH_RUN;
+    const int threads = b->options->threads < runs ? b->options->threads : runs;
+    if (threads > 1 && !b->options->log) {
+        answer_in_threads(b, count, threads, first);
+        return;
+    }
+#endif
+    for (int start = 0; start < count; start += WINDOW)
+        answer_window(b, start, count - start < WINDOW ? count - start : WINDOW, first);
+}
+
+tac_status tac_proximity_batch(const tac_pair *pairs, int pair_count, const tac_proximity_options *options,
+                               tac_proximity_cache *caches, tac_proximity_result *results, tac_status *statuses,
+                               const tac_proximity_derivatives *derivatives)
+{
+    TAC_TRY(require_count(pair_count, 0, TAC_MAX_PROXIMITY_BATCH, "pair_count"));
+    TAC_TRY(tac_require_proximity_options(&options));
+    if (pair_count == 0)
+        return TAC_OK;
+    TAC_REQUIRE_POINTER(pairs);
+    TAC_REQUIRE_POINTER(results);
+    failure first;
+    first.item = INT32_MAX;
+    answer_all(&(batch){pairs, options, caches, results, statuses, derivatives}, pair_count, &first);
+    return first.item == INT32_MAX ? TAC_OK : TAC_FAIL(first.status, "pair %d: %s", first.item, first.message);
+}

@@ -1,0 +1,16 @@
+/* What the sections on proximity, smoothing and sweeps share. */
+#ifndef TACTUS_EXAMPLES_GRADIENT_CHECK_PROXIMITY_H
+#define TACTUS_EXAMPLES_GRADIENT_CHECK_PROXIMITY_H
+
+#include "examples/gradient_check/sections.h"
+#include "support/proximity_functions.h"
+
+enum { KINDS = TAC_SHAPE_HULL + 1 };
+
+/* One shape of each kind. */
+void make_shapes(tac_shape *shapes[KINDS]);
+
+/* Prints a row for each derivative of the subject. */
+void check_pair(proximity_subject *s);
+
+#endif

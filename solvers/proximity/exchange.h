@@ -1,0 +1,211 @@
+/*
+ * Changing a side's feature. The contact point leaves a face by an edge, and an edge by one of its ends. The normal
+ * leaves a feature's cone through a wall, which leads from a vertex to an edge, or from an edge to a face.
+ */
+#ifndef TACTUS_SOLVERS_PROXIMITY_EXCHANGE_H
+#define TACTUS_SOLVERS_PROXIMITY_EXCHANGE_H
+
+#include "solvers/proximity/side.h"
+
+/* Within this of a feature's border, as an angle or as a share of the shape, derivatives count as one-sided. */
+#define BORDER 1e-9
+
+/* Walls 0 to 2 make the sign of that axis zero. */
+enum { WALL_CAP = 3, WALL_BRAKE = 4 };
+
+typedef struct wall {
+    lane fraction; /* Of the step that can be taken; above 1 if no wall is met. */
+    lane which;
+    lane_mask is_near; /* The whole step ends on the border of the cone, or past it. */
+    shape_feature beyond[LANE_COUNT];
+} wall;
+
+/* Moves the chosen lanes from their edge to the end that `slide` points at. */
+TAC_INLINE void side_leave_edge(side *s, lane_mask chosen, lane slide)
+{
+    if (!mask_any(chosen))
+        return;
+    if (has_facets(s)) {
+        const lane_array slides = {slide};
+        for (unsigned rest = mask_bits(chosen); rest;) {
+            const int i = next_lane(&rest);
+            s->facets[i] =
+                facet_edge_end(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i].index, slides.at[i] > 0);
+        }
+    } else {
+        for (int k = 0; k < 3; ++k)
+            s->signs[k] = lane_select(chosen & lane_is(s->signs[k], 0), lane_sign(slide), s->signs[k]);
+    }
+    side_describe(s);
+}
+
+TAC_INLINE lane leave_box_face(side *s, lane_mask chosen, lane3 offset, lane slack)
+{
+    lane along[3], excess[3];
+    for (int k = 0; k < 3; ++k) {
+        along[k] = lane3_dot(s->axes[k], offset);
+        excess[k] = lane_select(lane_is(s->signs[k], 0), lane_abs(along[k]) - s->half[k], lane_of(-DBL_MAX));
+    }
+    const lane worst = lane_max(lane_max(excess[0], excess[1]), excess[2]);
+    lane_mask leaving = chosen & lane_less(slack, worst);
+    for (int k = 0; k < 3; ++k) {
+        const lane_mask here = leaving & lane_at_most(worst, excess[k]);
+        s->signs[k] = lane_select(here, lane_sign(along[k]), s->signs[k]);
+        leaving &= ~here;
+    }
+    return worst;
+}
+
+TAC_INLINE lane leave_cap(side *s, lane_mask chosen, lane3 offset, lane slack)
+{
+    const lane excess = 0.5 * (lane3_dot(offset, offset) / s->radius - s->radius);
+    const lane_mask leaving = chosen & lane_less(slack, excess);
+    s->on_face &= ~leaving;
+    s->cap_was_tried |= leaving;
+    s->is_flat |= leaving;
+    s->radial = lane3_select(leaving, lane3_zero(), s->radial);
+    return excess;
+}
+
+TAC_INLINE lane leave_facet(side *s, lane_mask chosen, lane3 offset, lane slack)
+{
+    const lane3_array point = {lane3_project(s->axes, lane3_add(s->corner, offset))};
+    const lane_array slacks = {slack};
+    lane_array excess = {lane_of(0)};
+    for (unsigned rest = mask_bits(chosen); rest;) {
+        const int i = next_lane(&rest);
+        const shape_feature edge = facet_face_exit(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i].index,
+                                                   lane3_get(&point, i), &excess.at[i]);
+        excess.at[i] *= s->kind == TAC_SHAPE_POLYGON ? s->shapes[i]->outer_radius : s->shapes[i]->inner_radius;
+        if (excess.at[i] > slacks.at[i])
+            s->facets[i] = edge;
+    }
+    return excess.all;
+}
+
+/*
+ * Tests whether the point at `offset` from the corner is in the face, and leaves the face in lanes where it is not.
+ * Returns how far outside it is, as a length.
+ */
+TAC_INLINE lane side_leave_face(side *s, lane_mask chosen, lane3 offset, lane slack)
+{
+    const lane excess = s->kind == TAC_SHAPE_BOX ? leave_box_face(s, chosen, offset, slack)
+                        : has_disc(s)            ? leave_cap(s, chosen, offset, slack)
+                                                 : leave_facet(s, chosen, offset, slack);
+    if (mask_any(chosen & lane_less(slack, excess)))
+        side_describe(s);
+    return excess;
+}
+
+TAC_INLINE void keep_first(wall *first, lane_mask is_met, lane fraction, lane which)
+{
+    const lane candidate = lane_select(is_met, fraction, lane_of(2));
+    first->which = lane_select(lane_less(candidate, first->fraction), which, first->which);
+    first->fraction = lane_min(candidate, first->fraction);
+}
+
+TAC_INLINE void meet_sign_change(const side *s, int axis, lane3 n, lane3 end, lane slack, wall *first)
+{
+    const lane room = lane_max(s->signs[axis] * lane3_dot(s->axes[axis], n), lane_of(0));
+    const lane past = -s->signs[axis] * lane3_dot(s->axes[axis], end);
+    keep_first(first, lane_less(slack, 2 * past * s->half[axis]), room / (room + past), lane_of(axis));
+    first->is_near |= lane_less(-BORDER * lane_abs(s->signs[axis]), past);
+}
+
+/* The apex supports the normals with -n_x >= sine |n|, and the rim the others. */
+TAC_INLINE void meet_cone_side(const side *s, lane3 n, lane3 turn, lane slack, wall *first)
+{
+    const lane sign = s->signs[0], start = lane3_dot(s->axes[0], n), rate = lane3_dot(s->axes[0], turn);
+    const lane sine_square = s->sine * s->sine, turn_square = lane3_dot(turn, turn);
+    const lane end = start + rate, length = lane_sqrt(1 + turn_square);
+    const lane across = lane_sqrt(lane_max(1 + turn_square - end * end, lane_of(0)));
+    const lane past = -sign * (end * s->cosine + across * s->sine);
+    first->is_near |= lane_less(-BORDER * lane_abs(sign) * length, past);
+    const lane_mask is_met = lane_less(slack, 2 * past * s->reach);
+    if (!mask_any(is_met))
+        return;
+    /* The root of a f^2 + 2 b f + c at which it crosses in the right sense, in the form that does not cancel. */
+    const lane a = rate * rate - sine_square * turn_square, b = start * rate, c = start * start - sine_square;
+    const lane root = sign * lane_sqrt(lane_max(b * b - a * c, lane_of(0)));
+    const lane_mask same_sign = lane_less(lane_of(0), b * sign);
+    const lane fraction = lane_select(same_sign, -c, root - b) / lane_select(same_sign, b + root, a);
+    keep_first(first, is_met, lane_clamp(fraction, lane_of(0), lane_of(1)), lane_of(0));
+}
+
+/*
+ * A disc's support function has a kink where n lies along the axis. A step past it goes to the cap instead, to test
+ * that. If the cap has been tried, or the cone has its apex there, the step only goes most of the way.
+ */
+TAC_INLINE void meet_axis(const side *s, lane3 n, lane3 turn, wall *first)
+{
+    const lane_mask on_rim = lane_less(lane_of(0), s->disc) & ~s->on_edge;
+    const lane inwards = -lane3_dot(s->radial, turn);
+    const lane_mask to_cap = lane_less(lane_of(0), s->signs[0] * lane3_dot(s->axes[0], n)) & ~s->cap_was_tried;
+    const lane room = lane_select(to_cap, s->extent, 0.8 * s->extent);
+    keep_first(first, on_rim & lane_less(room, inwards), room / inwards,
+               lane_select(to_cap, lane_of(WALL_CAP), lane_of(WALL_BRAKE)));
+    first->is_near |= on_rim & lane_less(s->extent, lane_of(BORDER));
+}
+
+TAC_INLINE void meet_facets(const side *s, lane_mask chosen, lane3 n, lane3 end, lane slack, wall *first)
+{
+    const lane3_array from = {lane3_project(s->axes, n)}, to = {lane3_project(s->axes, end)};
+    const lane_array slacks = {slack};
+    lane_array fraction = {lane_of(2)}, highest = {lane_of(-DBL_MAX)};
+    for (unsigned rest = mask_bits(chosen); rest;) {
+        const int i = next_lane(&rest);
+        const facet_wall met = facet_first_wall(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i],
+                                                lane3_get(&from, i), lane3_get(&to, i), slacks.at[i]);
+        fraction.at[i] = met.fraction;
+        highest.at[i] = met.highest;
+        first->beyond[i] = met.beyond;
+    }
+    first->fraction = fraction.all;
+    first->is_near = lane_less(-BORDER * s->inner, highest.all);
+}
+
+/* The first wall on the way from the unit normal n to n + turn. Ending within `slack` past one does not count. */
+TAC_INLINE void side_first_wall(const side *s, lane_mask live, lane3 n, lane3 turn, lane slack, wall *first)
+{
+    const lane_mask chosen = live & ~s->on_face;
+    const lane3 end = lane3_add(n, turn);
+    *first = (wall){.fraction = lane_of(2)};
+    if (!mask_any(chosen))
+        return;
+    if (s->kind == TAC_SHAPE_BOX) {
+        for (int k = 0; k < 3; ++k)
+            meet_sign_change(s, k, n, end, slack, first);
+    } else if (has_facets(s)) {
+        meet_facets(s, chosen, n, end, slack, first);
+    } else if (s->kind == TAC_SHAPE_CONE) {
+        meet_cone_side(s, n, turn, slack, first);
+    } else if (has_axis(s)) {
+        meet_sign_change(s, 0, n, end, slack, first);
+    }
+    if (has_disc(s))
+        meet_axis(s, n, turn, first);
+    first->fraction = lane_select(chosen, first->fraction, lane_of(2));
+    first->is_near &= chosen;
+}
+
+/* Moves the chosen lanes through their wall. Returns those that went to a cap, whose normal then jumps. */
+TAC_INLINE lane_mask side_cross_wall(side *s, lane_mask chosen, const wall *met)
+{
+    if (!mask_any(chosen))
+        return chosen;
+    const lane_mask to_cap = chosen & lane_is(met->which, WALL_CAP);
+    if (has_facets(s)) {
+        for (unsigned rest = mask_bits(chosen); rest;) {
+            const int i = next_lane(&rest);
+            s->facets[i] = met->beyond[i];
+        }
+    } else {
+        for (int k = 0; k < 3; ++k)
+            s->signs[k] = lane_select(chosen & lane_is(met->which, k), lane_of(0), s->signs[k]);
+        s->on_face |= to_cap;
+    }
+    side_describe(s);
+    return to_cap;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* The two widths at which search.h is compiled. Each solution comes in holding its start, as described there. */
+#ifndef TACTUS_SOLVERS_PROXIMITY_KERNELS_H
+#define TACTUS_SOLVERS_PROXIMITY_KERNELS_H
+
+#include "lib/instruction_set.h"
+#include "solvers/proximity/pair.h"
+
+/* The most pairs that one call of the wide search takes. */
+enum { SEARCH_RUN = 32 };
+
+/* True if the answer is proven. */
+typedef bool search_one_function(const placed_pair *pair, const tac_proximity_options *options,
+                                 proximity_solution *solution);
+TAC_DECLARE_KERNEL(search_one_function, tac_search_one);
+
+/* For pairs whose sides have the same two values of side_kind(). Returns those that are proven, as bits. */
+typedef uint32_t search_many_function(const placed_pair *pairs, int count, const tac_proximity_options *options,
+                                      proximity_solution *solutions);
+TAC_DECLARE_KERNEL(search_many_function, tac_search_many);
+
+#endif

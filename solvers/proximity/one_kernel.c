@@ -1,0 +1,9 @@
+#define TAC_ONE_LANE
+#include "solvers/proximity/kernels.h"
+#include "solvers/proximity/search.h"
+
+bool TAC_KERNEL(tac_search_one)(const placed_pair *pair, const tac_proximity_options *options,
+                                proximity_solution *solution)
+{
+    return search_lanes(&pair, 1, options, &solution) != 0;
+}

@@ -1,0 +1,74 @@
+/* The steps of an exact query before and after its search, which single queries and batches share. */
+#ifndef TACTUS_SOLVERS_PROXIMITY_QUERY_H
+#define TACTUS_SOLVERS_PROXIMITY_QUERY_H
+
+#include "solvers/proximity/kernels.h"
+#include "solvers/proximity/methods.h"
+
+#include <string.h>
+
+/* A cache holds the solution's first two members. The search checks both, so any bits are safe. */
+enum { REMEMBERED_SIZE = offsetof(proximity_solution, scale) };
+_Static_assert(REMEMBERED_SIZE <= sizeof(tac_proximity_cache), "the cache must hold the normal and the features");
+
+TAC_INLINE void recall_start(const tac_proximity_cache *cache, proximity_solution *solution)
+{
+    if (cache)
+        memcpy(solution, cache, REMEMBERED_SIZE);
+    else
+        memset(solution, 0, REMEMBERED_SIZE);
+    solution->iterations = solution->steps = 0;
+}
+
+TAC_INLINE void remember_solution(const proximity_solution *solution, tac_proximity_cache *cache)
+{
+    if (cache)
+        memcpy(cache, solution, REMEMBERED_SIZE);
+}
+
+/* What is left to try when the search from recall_start() has failed, or was not wanted. */
+tac_status tac_proximity_fall_back(const placed_pair *pair, const tac_proximity_options *options,
+                                   proximity_solution *solution);
+
+TAC_INLINE tac_status solve_with(search_one_function *search, const placed_pair *pair,
+                                 const tac_proximity_options *options, tac_proximity_cache *cache,
+                                 proximity_solution *solution)
+{
+    recall_start(cache, solution);
+    if (options->method != TAC_PROXIMITY_AUTOMATIC || !search(pair, options, solution))
+        TAC_TRY(tac_proximity_fall_back(pair, options, solution));
+    remember_solution(solution, cache);
+    return TAC_OK;
+}
+
+TAC_INLINE void write_result(const placed_pair *pair, const proximity_solution *solution, tac_proximity_result *result)
+{
+    const double alpha = solution->scale * pair->distance, cosine = vec3_dot(solution->normal, pair->direction);
+    const vec3 centre_a = placed_centre(&pair->sides[0]), centre_b = placed_centre(&pair->sides[1]);
+    /* From the smaller shape, whose point has the smaller error. */
+    const bool from_a = pair->sides[0].shape->outer_radius <= pair->sides[1].shape->outer_radius;
+    result->alpha = alpha;
+    result->point = from_a ? vec3_add_scaled(centre_a, alpha, solution->points[0])
+                           : vec3_add_scaled(centre_b, alpha, solution->points[1]);
+    result->normal = solution->normal;
+    result->slope = solution->scale / cosine;
+    result->point_a = vec3_add(centre_a, solution->points[0]);
+    result->point_b = vec3_add(centre_b, solution->points[1]);
+    result->clearance = (alpha - 1) * (cosine / solution->scale);
+    result->iterations = solution->iterations;
+    result->steps = solution->steps;
+    result->unique = solution->unique && pair->distance > 0;
+}
+
+typedef struct solved_pair {
+    placed_pair pair;
+    proximity_solution solution;
+} solved_pair;
+
+/* An exact query, for checked options. Unless it refuses the pair, it also leaves what derivatives need in `solved`. */
+typedef tac_status answer_function(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
+                                   const tac_pose *pose_b, const tac_proximity_options *options,
+                                   tac_proximity_cache *cache, tac_proximity_result *result, solved_pair *solved);
+TAC_DECLARE_KERNEL(answer_function, tac_proximity_answer);
+
+#endif

@@ -1,0 +1,12 @@
+#include "solvers/proximity/query.h"
+
+tac_status TAC_KERNEL(tac_proximity_answer)(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
+                                            const tac_pose *pose_b, const tac_proximity_options *options,
+                                            tac_proximity_cache *cache, tac_proximity_result *result,
+                                            solved_pair *solved)
+{
+    TAC_TRY(require_pair(a, pose_a, b, pose_b, &solved->pair));
+    const tac_status status = solve_with(TAC_KERNEL(tac_search_one), &solved->pair, options, cache, &solved->solution);
+    write_result(&solved->pair, &solved->solution, result);
+    return status;
+}

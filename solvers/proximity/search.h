@@ -1,0 +1,433 @@
+/*
+ * Proximity by an active-set Newton method on the normal.
+ *
+ * For a normal n, the plane that supports the sum of the two sides meets the unit offset d at the range
+ * t = h(n) / n . d, and the least t over all n is 1 / scale. That is a convex problem in two unknowns. Each edge in
+ * contact takes one of them away, and a face both. The residual t d - (the sum of the two points) lies in the plane:
+ * sliding along edges and faces takes up what it can, and turning n moves the bulges over the rest.
+ *
+ * The certificate is built in. While n is within the walls of both features, h(n) is exact and 1 / t bounds the scale
+ * from below. Two points of the shapes that add up to t d bound it from above. A lane is done when the points that its
+ * step predicts are within the tolerance of doing so. Whatever else happens, the worst outcome is no answer.
+ */
+#ifndef TACTUS_SOLVERS_PROXIMITY_SEARCH_H
+#define TACTUS_SOLVERS_PROXIMITY_SEARCH_H
+
+#include "solvers/proximity/exchange.h"
+#include "solvers/proximity/start.h"
+
+/* The tangent of the widest turn that one step makes where nothing is curved enough to limit it. */
+#define WIDEST_TURN 2.0
+
+typedef struct search {
+    side a, b;
+    lane3 direction;
+    lane3 heading;  /* Where the last step ended: the next normal, before it is made to fit the features. */
+    lane slack;     /* A length that is negligible beside the tolerance. */
+    lane trust;     /* About the longest step allowed. */
+    lane last_turn; /* The size of the last step. */
+    lane last_range;
+    lane_mask live;
+    lane_mask may_leap; /* See head_for_ball(). */
+} search;
+
+typedef struct step {
+    lane3 normal;
+    lane secant; /* 1 / n . d */
+    lane range;
+    lane3 residual;
+    lane3 turn;            /* Square to the normal. */
+    lane slide_a, slide_b; /* From the middle of each edge. */
+    lane leftover;         /* Of the residual, after the slides and the turn. */
+    lane_mask is_pinned;   /* The features fix the normal, and hold the contact point. */
+    lane_mask has_changed; /* A feature was left during the step. */
+    lane_mask is_on_border;
+} step;
+
+/* What an edge asks of the unit normal: n . axis = height. Only a cone's side has a height. */
+TAC_INLINE lane3 edge_condition(const side *s, lane *height)
+{
+    *height = s->kind == TAC_SHAPE_CONE ? -s->sine : lane_of(0);
+    return s->kind == TAC_SHAPE_CONE ? s->axes[0] : s->along;
+}
+
+TAC_INLINE bool has_sphere(const search *s)
+{
+    return s->a.kind == TAC_SHAPE_SPHERE || s->b.kind == TAC_SHAPE_SPHERE;
+}
+
+/*
+ * Where balls are all that is curved, the best normal for two features is where the offset's ray leaves a sphere or,
+ * along an edge, a cylinder. Heading there at once saves the steps that would converge on it. A leap ignores
+ * the walls, so it is made only from remembered features, or if one side has no walls to cross.
+ */
+TAC_INLINE void head_for_ball(search *s)
+{
+    const side *a = &s->a, *b = &s->b;
+    const lane_mask chosen = s->live & s->may_leap & ~(a->on_face | b->on_face | (a->on_edge & b->on_edge));
+    if (!is_padded(a) || !is_padded(b) || !(has_ball(a) || has_ball(b)) || !mask_any(chosen))
+        return;
+    const lane3 edge = lane3_select(a->on_edge, a->along, lane3_select(b->on_edge, b->along, lane3_zero()));
+    const lane3 corner = lane3_add(a->corner, b->corner);
+    const lane3 centre = lane3_add_scaled(corner, -lane3_dot(corner, edge), edge);
+    const lane3 ray = lane3_add_scaled(s->direction, -lane3_dot(s->direction, edge), edge);
+    const lane radius = a->radius + b->radius, square = lane3_dot(ray, ray), middle = lane3_dot(centre, ray);
+    const lane chord = middle * middle - square * (lane3_dot(centre, centre) - radius * radius);
+    const lane3 heading = lane3_sub(lane3_scale(middle + lane_sqrt(chord), ray), lane3_scale(square, centre));
+    s->heading = lane3_select(chosen & lane_less(lane_of(0), chord), heading, s->heading);
+}
+
+/* The unit normal nearest the heading that fits both features. NaN if there is none. */
+TAC_INLINE lane3 fit_normal(const search *s)
+{
+    const side *a = &s->a, *b = &s->b;
+    const lane_mask on_edge = a->on_edge | b->on_edge, on_both = a->on_edge & b->on_edge;
+    lane3 free = s->heading, fixed = lane3_zero();
+    if (mask_any(s->live & on_edge)) {
+        lane height_a, height_b;
+        const lane3 axis_a = edge_condition(a, &height_a), axis_b = edge_condition(b, &height_b);
+        const lane3 axis = lane3_select(a->on_edge, axis_a, axis_b);
+        free = lane3_select(on_edge, lane3_add_scaled(free, -lane3_dot(free, axis), axis), free);
+        fixed = lane3_scale(lane_select(a->on_edge, height_a, lane_select(b->on_edge, height_b, lane_of(0))), axis);
+        if (mask_any(s->live & on_both)) {
+            /* Taking out the common part first keeps the normal square to edges that are nearly parallel. */
+            const lane common = lane3_dot(axis_a, axis_b);
+            const lane3 rest = lane3_add_scaled(axis_b, -common, axis_a), across = lane3_cross(axis_a, rest);
+            free = lane3_select(on_both, lane3_scale(lane_sign(lane3_dot(across, s->heading)), across), free);
+            if (a->kind == TAC_SHAPE_CONE || b->kind == TAC_SHAPE_CONE) {
+                const lane weight = (height_b - common * height_a) / lane3_dot(rest, rest);
+                fixed = lane3_select(on_both, lane3_add_scaled(fixed, weight, rest), fixed);
+            }
+        }
+    }
+    lane scale = lane_inverse_root(lane3_dot(free, free));
+    lane3 normal = lane3_scale(scale, free);
+    if ((a->kind == TAC_SHAPE_CONE && mask_any(s->live & a->on_edge)) ||
+        (b->kind == TAC_SHAPE_CONE && mask_any(s->live & b->on_edge)))
+        normal = lane3_add_scaled(fixed, lane_sqrt(1 - lane3_dot(fixed, fixed)), normal);
+    return lane3_select(a->on_face, a->along, lane3_select(b->on_face, b->along, normal));
+}
+
+TAC_INLINE lane3 residual_of(const search *s, const step *t)
+{
+    const lane3 sum = lane3_add(side_point(&s->a, t->normal), side_point(&s->b, t->normal));
+    return lane3_sub(lane3_scale(t->range, s->direction), sum);
+}
+
+TAC_INLINE void measure(search *s, step *t)
+{
+    head_for_ball(s);
+    t->normal = fit_normal(s);
+    side_face_towards(&s->a, t->normal, s->slack);
+    side_face_towards(&s->b, t->normal, s->slack);
+    const lane3 sum = lane3_add(side_point(&s->a, t->normal), side_point(&s->b, t->normal));
+    t->secant = 1 / lane3_dot(t->normal, s->direction);
+    t->range = lane3_dot(t->normal, sum) * t->secant;
+    t->residual = lane3_sub(lane3_scale(t->range, s->direction), sum);
+    t->turn = lane3_zero();
+    t->slide_a = t->slide_b = t->leftover = lane_of(0);
+    t->is_pinned = t->has_changed = t->is_on_border = mask_of_bits(0);
+}
+
+/* There is no line search. A step that made things worse stands, and the next is shorter. */
+TAC_INLINE void adjust_trust(search *s, lane range)
+{
+    s->trust = lane_select(lane_less(s->last_range * (1 + 1e-9), range), 0.5 * lane_min(s->last_turn, s->trust) + 1e-12,
+                           lane_min(2 * s->trust, lane_of(WIDEST_TURN)));
+}
+
+/* Sorts the chosen lanes by how far the contact point is outside their features. */
+TAC_INLINE void judge_excess(const search *s, step *t, lane_mask chosen, lane excess)
+{
+    const lane_mask is_inside = lane_at_most(excess, s->slack);
+    t->is_pinned |= chosen & is_inside;
+    t->has_changed |= chosen & ~is_inside;
+    t->is_on_border |= chosen & lane_less(-BORDER * lane_min(s->a.inner, s->b.inner), excess);
+}
+
+/* Where a face or two edges fix the normal, either they hold the contact point or one of them is left. */
+TAC_INLINE void test_fixed_normal(search *s, step *t)
+{
+    side *a = &s->a, *b = &s->b;
+    const lane_mask on_a = s->live & a->on_face, on_b = s->live & b->on_face;
+    const lane_mask on_edges = s->live & a->on_edge & b->on_edge;
+    if (mask_any(on_a))
+        judge_excess(s, t, on_a, side_leave_face(a, on_a, t->residual, s->slack));
+    if (mask_any(on_b))
+        judge_excess(s, t, on_b, side_leave_face(b, on_b, t->residual, s->slack));
+    if (mask_any(on_edges)) {
+        const lane3 across = lane3_cross(t->normal, a->along);
+        const lane sine = lane3_dot(across, b->along);
+        t->slide_b = lane3_dot(across, t->residual) / sine;
+        t->slide_a = lane3_dot(a->along, t->residual) - t->slide_b * lane3_dot(a->along, b->along);
+        const lane excess_a = lane_abs(t->slide_a) - a->reach, excess_b = lane_abs(t->slide_b) - b->reach;
+        judge_excess(s, t, on_edges, lane_max(excess_a, excess_b));
+        t->is_on_border |= on_edges & lane_less(lane_abs(sine), lane_of(BORDER));
+        const lane_mask leaving = on_edges & t->has_changed, by_a = lane_less(excess_b, excess_a);
+        side_leave_edge(a, leaving & by_a, t->slide_a);
+        side_leave_edge(b, leaving & ~by_a, t->slide_b);
+    }
+    if (mask_any(t->has_changed))
+        t->residual = lane3_select(t->has_changed, residual_of(s, t), t->residual);
+}
+
+/* A cap that lies flat takes up what it can of the residual, after the other side has slid as near as it can. */
+TAC_INLINE void spread_cap(side *cap, const side *other, step *t, lane_mask chosen)
+{
+    cap->is_flat &= chosen;
+    if (!mask_any(cap->is_flat))
+        return;
+    const lane reach = lane_select(other->on_edge, other->reach, lane_of(0));
+    const lane slide = lane_clamp(lane3_dot(t->residual, other->along), -reach, reach);
+    t->residual = lane3_sub(t->residual, side_spread_cap(cap, lane3_add_scaled(t->residual, -slide, other->along)));
+}
+
+/* Any unit vector square to the unit vector n. */
+TAC_INLINE lane3 tangent_of(lane3 n)
+{
+    const lane pole = lane_sign(n.z), k = n.y / (pole + n.z);
+    return (lane3){-k * n.x, pole - k * n.y, -n.y};
+}
+
+/*
+ * The Newton step, in the tangents u and v, with u along the edge if there is one. Eliminating the turn along v leaves
+ * one equation. Sliding along the edge meets as much of it as the edge is long, and the rest turns n off the edge.
+ */
+TAC_INLINE void find_turn(search *s, step *t, lane_mask chosen)
+{
+    side *a = &s->a, *b = &s->b;
+    spread_cap(a, b, t, chosen);
+    spread_cap(b, a, t, chosen);
+    const lane_mask on_edge = a->on_edge | b->on_edge;
+    const lane zero = lane_of(0), reach = lane_select(a->on_edge, a->reach, lane_select(b->on_edge, b->reach, zero));
+    lane3 u = lane3_select(a->on_edge, a->along, b->along);
+    if (mask_any(chosen & ~on_edge))
+        u = lane3_select(on_edge, u, tangent_of(t->normal));
+    const lane3 v = lane3_cross(t->normal, u);
+    const lane want_u = lane3_dot(t->residual, u), want_v = lane3_dot(t->residual, v);
+    curvature bend = {zero, zero, zero};
+    side_add_curvature(a, u, v, want_u, &bend);
+    side_add_curvature(b, u, v, want_u, &bend);
+
+    /* Raising the pivots bounds the step, and makes it steepest descent where nothing is curved. */
+    const lane size = lane_max(lane_abs(want_u) - reach, zero) + lane_abs(want_v);
+    const lane least_pivot = size * (1 / s->trust) + DBL_MIN;
+    const lane give_v = 1 / lane_max(bend.second, least_pivot), coupling = bend.mixed * give_v;
+    const lane pivot_u = bend.first - coupling * bend.mixed, rest_u = want_u - coupling * want_v;
+    const lane slide = lane_clamp(rest_u, -reach, reach), beyond = rest_u - slide;
+    const lane_mask moves = chosen & lane_less(s->slack, size);
+    const lane_mask leaves = moves & on_edge & lane_less(s->slack, lane_abs(beyond));
+    const lane turn_u = lane_select(leaves | (moves & ~on_edge), beyond / lane_max(pivot_u, least_pivot), zero);
+    const lane turn_v = lane_select(moves, want_v * give_v - coupling * turn_u, zero);
+    t->turn = lane3_add_scaled(lane3_scale(turn_u, u), turn_v, v);
+    t->turn = lane3_select(chosen, t->turn, lane3_zero());
+
+    const lane leftover = lane_abs(want_u - slide - bend.first * turn_u - bend.mixed * turn_v) +
+                          lane_abs(want_v - bend.mixed * turn_u - bend.second * turn_v);
+    t->leftover = lane_select(chosen, leftover, zero);
+    t->slide_a = lane_select(chosen, slide, t->slide_a);
+    t->slide_b = lane_select(chosen, slide, t->slide_b);
+    const lane flat = 1e-14 * (bend.first + bend.second);
+    const lane_mask at_end = lane_less((1 - BORDER) * reach, lane_abs(rest_u));
+    t->is_on_border |=
+        chosen & (lane_at_most(bend.second, flat) | (on_edge & at_end) | (lane_at_most(pivot_u, flat) & ~on_edge));
+    t->has_changed |= leaves;
+    side_leave_edge(a, leaves & a->on_edge, slide);
+    side_leave_edge(b, leaves & b->on_edge, slide);
+}
+
+/* The point that the step predicts, brought back to the surface. Adds the work of the bend to `drop`. */
+TAC_INLINE lane3 predicted_point(const side *s, const step *t, lane slide, lane *square, lane *drop)
+{
+    const lane3 bend = side_bend(s, t->turn, lane3_dot(t->residual, s->along), square);
+    const lane sag = 0.5 * lane3_dot(bend, t->turn);
+    *drop += sag;
+    const lane3 point = lane3_add_scaled(lane3_add(side_point(s, t->normal), bend), -sag, t->normal);
+    return lane3_select(s->on_edge, lane3_add_scaled(point, slide, s->along), point);
+}
+
+/* Writes the solution of each candidate that the certificate proves, and returns those lanes. */
+TAC_INLINE lane_mask certify(const search *s, const step *t, lane_mask candidates, double tolerance,
+                             proximity_solution *const solutions[LANE_COUNT])
+{
+    lane square_a, square_b, drop = lane_of(0);
+    const lane3 point_a = predicted_point(&s->a, t, t->slide_a, &square_a, &drop);
+    const lane3 point_b = predicted_point(&s->b, t, t->slide_b, &square_b, &drop);
+    const lane_mask proven = candidates & lane_at_most(lane_max(square_a, square_b), lane_of(tolerance)) &
+                             lane_at_most(t->leftover, 0.25 * tolerance * (s->a.inner + s->b.inner) + 2 * s->slack);
+    if (!mask_any(proven))
+        return proven;
+
+    const lane range = t->range - drop * t->secant;
+    const lane3 sum = lane3_scale(range, s->direction);
+    const lane3_array on_a = {lane3_select(s->a.on_face, lane3_sub(sum, point_b), point_a)};
+    const lane3_array on_b = {lane3_select(s->b.on_face, lane3_sub(sum, point_a), point_b)};
+    const lane square = lane3_dot(t->turn, t->turn);
+    const lane3_array normal = {
+        lane3_scale(1 - square * (0.5 - square * (0.375 - 0.3125 * square)), lane3_add(t->normal, t->turn))};
+    const lane_array scale = {1 / range}, codes_a = {sign_code(&s->a)}, codes_b = {sign_code(&s->b)};
+    for (unsigned rest = mask_bits(proven); rest;) {
+        const int i = next_lane(&rest);
+        proximity_solution *solution = solutions[i];
+        solution->normal = lane3_get(&normal, i);
+        solution->features[0] = side_feature(&s->a, codes_a.at[i], i);
+        solution->features[1] = side_feature(&s->b, codes_b.at[i], i);
+        solution->scale = scale.at[i];
+        solution->points[0] = lane3_get(&on_a, i);
+        solution->points[1] = vec3_negate(lane3_get(&on_b, i));
+        solution->unique = !(mask_bits(t->is_on_border) >> i & 1);
+    }
+    return proven;
+}
+
+TAC_INLINE void pick_features(search *s, lane_mask on_a, lane_mask on_b)
+{
+    if (mask_any(on_a)) {
+        side_pick(&s->a, on_a, s->heading);
+        side_describe(&s->a);
+    }
+    if (mask_any(on_b)) {
+        side_pick(&s->b, on_b, s->heading);
+        side_describe(&s->b);
+    }
+}
+
+/* Takes the step as far as the first wall, and crosses that. */
+TAC_INLINE void advance(search *s, const step *t, const wall *wall_a, const wall *wall_b)
+{
+    const lane one = lane_of(1), fraction = lane_min(lane_min(wall_a->fraction, wall_b->fraction), one);
+    const lane_mask is_valid = lane_less(lane_of(0), t->range);
+    const lane_mask is_blocked = s->live & lane_at_most(lane_min(wall_a->fraction, wall_b->fraction), one);
+    /* Features that have no normal in common, or whose only one is outside a wall, are chosen afresh. */
+    const lane_mask is_lost = s->live & (~is_valid | (is_blocked & t->is_pinned));
+    const lane_mask crosses = is_blocked & ~is_lost, by_a = lane_at_most(wall_a->fraction, wall_b->fraction);
+    s->heading = lane3_select(is_valid, lane3_add_scaled(t->normal, fraction, t->turn), s->heading);
+
+    /* A wall that was passed before the step began makes the range too low to compare with. */
+    s->last_range = lane_select(lane_less(lane_of(0), fraction), t->range, lane_of(INFINITY));
+    s->last_turn = fraction * (lane_abs(t->turn.x) + lane_abs(t->turn.y) + lane_abs(t->turn.z));
+
+    s->may_leap = has_sphere(s) ? crosses | t->has_changed : mask_of_bits(0);
+    const lane_mask cap_a = side_cross_wall(&s->a, crosses & by_a, wall_a);
+    const lane_mask cap_b = side_cross_wall(&s->b, crosses & ~by_a, wall_b);
+    const lane_mask jumps = is_lost | cap_a | cap_b;
+    if (!mask_any(jumps))
+        return;
+    s->heading = lane3_select(cap_a, s->a.along, lane3_select(cap_b, s->b.along, s->heading));
+    s->heading = lane3_select(jumps & lane_at_most(lane3_dot(s->heading, s->direction), lane_of(0)) & is_lost,
+                              s->direction, s->heading);
+    s->last_range = lane_select(jumps, lane_of(INFINITY), s->last_range);
+    pick_features(s, is_lost | cap_b, is_lost | cap_a);
+}
+
+TAC_INLINE void begin(search *s, const placed_pair *const pairs[LANE_COUNT],
+                      proximity_solution *const solutions[LANE_COUNT], double tolerance)
+{
+    lane3_array direction, normal;
+    shape_feature features[2][LANE_COUNT];
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        lane3_set(&direction, i, pairs[i]->direction);
+        lane3_set(&normal, i, solutions[i]->normal);
+        features[0][i] = solutions[i]->features[0];
+        features[1][i] = solutions[i]->features[1];
+    }
+    side *a = &s->a, *b = &s->b;
+    side_load(a, pairs, 0);
+    side_load(b, pairs, 1);
+    s->direction = direction.all;
+    s->heading = normal.all;
+    s->slack = 1e-3 * tolerance * lane_min(a->inner, b->inner) + 2e-15 * (a->outer + b->outer);
+
+    s->trust = s->last_turn = lane_of(WIDEST_TURN);
+    s->last_range = lane_of(INFINITY);
+
+    const lane_mask has_normal = lane_less(lane_of(0), lane3_dot(s->heading, s->direction)) &
+                                 lane_less(lane_abs(lane3_dot(s->heading, s->heading) - 1), lane_of(0.5));
+    if (mask_any(s->live & ~has_normal))
+        s->heading = lane3_select(has_normal, s->heading, guess_normal(a, b, s->direction));
+    side_stretch_axes(a);
+    side_stretch_axes(b);
+
+    lane_mask is_known = has_normal;
+    if (mask_any(is_known)) {
+        is_known &= side_recall(a, features[0]) & side_recall(b, features[1]);
+        side_describe(a);
+        side_describe(b);
+        is_known &= ~((a->on_face & (b->on_face | b->on_edge)) | (a->on_edge & b->on_face));
+    }
+    s->may_leap = has_sphere(s) ? s->live : is_known;
+    pick_features(s, s->live & ~is_known, s->live & ~is_known);
+}
+
+/* The lanes that may take another step. A walk over many facets needs about the root of their number. */
+TAC_INLINE lane_mask has_patience(const search *s, int steps)
+{
+    enum { USUAL_STEPS = 32 };
+    if (steps < USUAL_STEPS)
+        return s->live;
+    unsigned patient = 0;
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        int facets = 0;
+        if (has_facets(&s->a))
+            facets += facet_count(s->a.shapes[i], s->a.kind == TAC_SHAPE_POLYGON, FEATURE_VERTEX);
+        if (has_facets(&s->b))
+            facets += facet_count(s->b.shapes[i], s->b.kind == TAC_SHAPE_POLYGON, FEATURE_VERTEX);
+        patient |= (unsigned)((steps - USUAL_STEPS) * (steps - USUAL_STEPS) < 16 * facets) << i;
+    }
+    return s->live & mask_of_bits(patient);
+}
+
+/* Only single queries keep a log. */
+TAC_INLINE void log_step(const placed_pair *pair, const tac_proximity_options *options, int index, lane3 normal,
+                         bool is_proven)
+{
+    const lane3_array normals = {normal};
+    const double lower = pair->distance * larger(pair_lower_bound(pair, lane3_get(&normals, 0)), 0);
+    const tac_proximity_iteration line = {false, index, lower, is_proven ? lower * (1 + options->tolerance) : INFINITY};
+    options->log(options->log_context, &line);
+}
+
+/*
+ * Searches in the first `count` lanes, whose pairs all have the same two kinds; the others repeat one of them. Each
+ * solution comes in with a start: a unit normal or else zero, and features that may be unknown or wrong. Returns the
+ * lanes that are proven, as bits. The others only have their steps counted.
+ */
+TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int count,
+                                 const tac_proximity_options *options, proximity_solution *const solutions[LANE_COUNT])
+{
+    const double tolerance = options->tolerance;
+    search s;
+    s.live = mask_of_bits((1U << count) - 1);
+    begin(&s, pairs, solutions, tolerance);
+    unsigned solved = 0;
+    for (int steps = 1; mask_any(s.live); ++steps) {
+        step t;
+        measure(&s, &t);
+        adjust_trust(&s, t.range);
+        test_fixed_normal(&s, &t);
+        if (mask_any(s.live & ~t.is_pinned))
+            find_turn(&s, &t, s.live & ~t.is_pinned);
+        wall wall_a, wall_b;
+        side_first_wall(&s.a, s.live, t.normal, t.turn, s.slack, &wall_a);
+        side_first_wall(&s.b, s.live, t.normal, t.turn, s.slack, &wall_b);
+        t.is_on_border |= wall_a.is_near | wall_b.is_near;
+
+        lane_mask done = s.live & ~t.has_changed & lane_less(lane_of(0), t.range) &
+                         lane_at_most(lane3_dot(t.turn, t.turn), lane_of(smaller(tolerance, 1e-4))) &
+                         lane_less(lane_of(1), lane_min(wall_a.fraction, wall_b.fraction));
+        if (mask_any(done))
+            done = certify(&s, &t, done, tolerance, solutions);
+        solved |= mask_bits(done);
+        if (LANE_COUNT == 1 && TAC_UNLIKELY(options->log))
+            log_step(pairs[0], options, steps, t.normal, solved);
+        const lane_mask goes_on = has_patience(&s, steps) & ~done;
+        for (unsigned rest = mask_bits(s.live & ~goes_on); rest;)
+            solutions[next_lane(&rest)]->steps += steps;
+        s.live = goes_on;
+        if (mask_any(s.live))
+            advance(&s, &t, &wall_a, &wall_b);
+    }
+    return solved;
+}
+
+#endif

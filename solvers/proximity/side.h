@@ -1,0 +1,301 @@
+/*
+ * One shape of a pair, in lanes, with the feature of it that supports the present normal. All lanes hold one kind.
+ *
+ * The second shape is mirrored through its centre, so that both support the same normal n and their points add up.
+ * A feature's point is a corner that does not move, plus a bulge that follows n: a ball, a disc or an ellipsoid.
+ *
+ * A box has a sign for each axis: 1 or -1 for the end that supports n, or 0 where n is square to the axis. A capsule,
+ * cylinder or cone has one such sign, so that 0 is its side and -1 a cone's apex. Other shapes walk over facets.h.
+ */
+#ifndef TACTUS_SOLVERS_PROXIMITY_SIDE_H
+#define TACTUS_SOLVERS_PROXIMITY_SIDE_H
+
+#include "lib/lanes.h"
+#include "solvers/proximity/facets.h"
+
+#include <stddef.h>
+#include <string.h>
+
+typedef struct side {
+    tac_shape_kind kind; /* From side_kind(). */
+    const tac_shape *shapes[LANE_COUNT];
+    lane3 axes[3];     /* For an ellipsoid, the map from the unit ball onto it. */
+    lane half[3];      /* Half the extent along each axis that has a sign. */
+    lane radius;       /* Of the ball or the disc. */
+    lane sine, cosine; /* Of a cone's half angle. */
+    lane inner, outer; /* The radii of the balls inside and around the shape. */
+
+    lane signs[3];
+    shape_feature facets[LANE_COUNT];
+    lane_mask on_edge, on_face;
+    lane_mask cap_was_tried;
+    lane3 corner, along; /* As in facet_geometry. */
+    lane reach;
+    lane disc; /* The radius at which a disc adds to the corner. */
+
+    lane3 radial;      /* Unit: n across a disc's axis, or in an ellipsoid's ball. */
+    lane extent;       /* The length of n there, */
+    lane inverse;      /* and its inverse. */
+    lane_mask is_flat; /* On a rim, with n so near the axis that any point of the cap will do. */
+} side;
+
+/* The bend of the surface between two tangents: a 2 x 2 block of the support function's Hessian. */
+typedef struct curvature {
+    lane first, mixed, second;
+} curvature;
+
+/* Lanes take one number from each of their shapes. */
+#define GATHER(s, field) gather(s, offsetof(tac_shape, field))
+
+TAC_INLINE lane gather(const side *s, size_t offset)
+{
+    lane_array values;
+    for (int i = 0; i < LANE_COUNT; ++i)
+        memcpy(&values.at[i], (const char *)s->shapes[i] + offset, sizeof(double));
+    return values.all;
+}
+
+TAC_INLINE bool has_facets(const side *s)
+{
+    return s->kind == TAC_SHAPE_POLYTOPE || s->kind == TAC_SHAPE_POLYGON;
+}
+
+TAC_INLINE bool has_disc(const side *s)
+{
+    return s->kind == TAC_SHAPE_CYLINDER || s->kind == TAC_SHAPE_CONE;
+}
+
+TAC_INLINE bool has_axis(const side *s)
+{
+    return s->kind == TAC_SHAPE_CAPSULE || has_disc(s);
+}
+
+TAC_INLINE bool has_ball(const side *s)
+{
+    return s->kind == TAC_SHAPE_SPHERE || s->kind == TAC_SHAPE_CAPSULE || s->kind == TAC_SHAPE_POLYGON;
+}
+
+/* A polyhedron plus a ball, either of which may be a point. */
+TAC_INLINE bool is_padded(const side *s)
+{
+    return !has_disc(s) && s->kind != TAC_SHAPE_ELLIPSOID;
+}
+
+TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], int which)
+{
+    lane3_array axes[3];
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        const placed_shape *placed = &pairs[i]->sides[which];
+        s->shapes[i] = placed->shape;
+        s->facets[i] = (shape_feature){FEATURE_VERTEX, 0};
+        for (int k = 0; k < 3; ++k)
+            lane3_set(&axes[k], i, vec3_scale(which ? -1 : 1, mat3_column(placed->rotation, k)));
+    }
+    s->kind = side_kind(s->shapes[0]);
+    for (int k = 0; k < 3; ++k) {
+        s->axes[k] = axes[k].all;
+        s->signs[k] = s->half[k] = lane_of(0);
+    }
+    s->on_edge = s->on_face = s->cap_was_tried = s->is_flat = mask_of_bits(0);
+    s->corner = s->along = s->radial = lane3_zero();
+    s->reach = s->disc = s->extent = s->inverse = s->sine = s->cosine = lane_of(0);
+    s->inner = GATHER(s, inner_radius);
+    s->outer = GATHER(s, outer_radius);
+    s->radius = GATHER(s, radius);
+    if (s->kind == TAC_SHAPE_BOX) {
+        s->half[0] = GATHER(s, half_size.x);
+        s->half[1] = GATHER(s, half_size.y);
+        s->half[2] = GATHER(s, half_size.z);
+    } else if (s->kind == TAC_SHAPE_CONE) {
+        s->half[0] = 0.5 * GATHER(s, cone.height);
+        s->radius = GATHER(s, cone.base_radius);
+        s->sine = GATHER(s, cone.sine);
+        s->cosine = GATHER(s, cone.cosine);
+    } else if (has_axis(s)) {
+        s->half[0] = GATHER(s, half_length);
+    }
+}
+
+/* Turns an ellipsoid's axes into R U^-1. Its support function is then the length of n's projection on them. */
+TAC_INLINE void side_stretch_axes(side *s)
+{
+    if (s->kind != TAC_SHAPE_ELLIPSOID)
+        return;
+    const lane3 last = {GATHER(s, ellipsoid.inverse_factor.row[0].z), GATHER(s, ellipsoid.inverse_factor.row[1].z),
+                        GATHER(s, ellipsoid.inverse_factor.row[2].z)};
+    s->axes[2] = lane3_combine(s->axes, last);
+    s->axes[1] = lane3_add_scaled(lane3_scale(GATHER(s, ellipsoid.inverse_factor.row[1].y), s->axes[1]),
+                                  GATHER(s, ellipsoid.inverse_factor.row[0].y), s->axes[0]);
+    s->axes[0] = lane3_scale(GATHER(s, ellipsoid.inverse_factor.row[0].x), s->axes[0]);
+}
+
+TAC_INLINE void describe_box(side *s)
+{
+    const lane3 signs = {s->signs[0], s->signs[1], s->signs[2]};
+    const lane3 free = {1 - lane_abs(signs.x), 1 - lane_abs(signs.y), 1 - lane_abs(signs.z)};
+    const lane free_count = free.x + free.y + free.z;
+    s->on_edge = lane_is(free_count, 1);
+    s->on_face = lane_is(free_count, 2);
+    s->corner = lane3_combine(s->axes, (lane3){signs.x * s->half[0], signs.y * s->half[1], signs.z * s->half[2]});
+    s->along = lane3_combine(s->axes, lane3_select(s->on_face, signs, free));
+    s->reach = free.x * s->half[0] + free.y * s->half[1] + free.z * s->half[2];
+}
+
+TAC_INLINE void describe_axial(side *s)
+{
+    const bool is_cone = s->kind == TAC_SHAPE_CONE;
+    const lane sign = s->signs[0];
+    s->on_edge = lane_is(sign, 0);
+    s->corner = lane3_scale((is_cone ? sign - 0.5 : sign) * s->half[0], s->axes[0]);
+    s->along = lane3_scale(lane_select(s->on_face, sign, lane_of(1)), s->axes[0]);
+    s->reach = is_cone ? s->half[0] * s->cosine + 0.5 * s->radius * s->sine : s->half[0];
+    s->disc = lane_select(s->on_face, lane_of(0), is_cone ? (0.5 + 0.5 * sign) * s->radius : s->radius);
+}
+
+TAC_INLINE void describe_facets(side *s)
+{
+    lane3_array corner, along;
+    lane_array reach;
+    unsigned edges = 0, faces = 0;
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        const facet_geometry geometry = facet_geometry_of(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i]);
+        lane3_set(&corner, i, geometry.corner);
+        lane3_set(&along, i, geometry.along);
+        reach.at[i] = geometry.reach;
+        edges |= (unsigned)(s->facets[i].kind == FEATURE_EDGE) << i;
+        faces |= (unsigned)(s->facets[i].kind == FEATURE_FACE) << i;
+    }
+    s->on_edge = mask_of_bits(edges);
+    s->on_face = mask_of_bits(faces);
+    s->corner = lane3_combine(s->axes, corner.all);
+    s->along = lane3_combine(s->axes, along.all);
+    s->reach = reach.all;
+}
+
+/* Works out the feature's geometry, after any change of feature. */
+TAC_INLINE void side_describe(side *s)
+{
+    if (s->kind == TAC_SHAPE_BOX)
+        describe_box(s);
+    else if (has_axis(s))
+        describe_axial(s);
+    else if (has_facets(s))
+        describe_facets(s);
+}
+
+/* Moves the chosen lanes to the vertex, rim or end that supports n, which may have any length. */
+TAC_INLINE void side_pick(side *s, lane_mask chosen, lane3 n)
+{
+    const lane3_array local = {lane3_project(s->axes, n)};
+    lane first = local.all.x;
+    if (s->kind == TAC_SHAPE_CONE)
+        first = lane_abs(first) * first + s->sine * s->sine * lane3_dot(n, n);
+    s->on_face &= ~chosen;
+    s->signs[0] = lane_select(chosen, lane_sign(first), s->signs[0]);
+    if (s->kind == TAC_SHAPE_BOX) {
+        s->signs[1] = lane_select(chosen, lane_sign(local.all.y), s->signs[1]);
+        s->signs[2] = lane_select(chosen, lane_sign(local.all.z), s->signs[2]);
+    } else if (has_facets(s)) {
+        for (unsigned rest = mask_bits(chosen); rest;) {
+            const int i = next_lane(&rest);
+            s->facets[i] = facet_farthest(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, lane3_get(&local, i));
+        }
+    }
+}
+
+/* Points the bulge along the unit normal n. A flat rim gets none, until side_spread_cap(). */
+TAC_INLINE void side_face_towards(side *s, lane3 n, lane slack)
+{
+    if (has_disc(s)) {
+        const lane y = lane3_dot(s->axes[1], n), z = lane3_dot(s->axes[2], n), square = y * y + z * z + 1e-200;
+        s->inverse = lane_inverse_root(square);
+        s->extent = square * s->inverse;
+        s->radial = lane3_scale(s->inverse, lane3_add_scaled(lane3_scale(y, s->axes[1]), z, s->axes[2]));
+        s->is_flat =
+            lane_less(square * s->disc * s->disc, slack * slack) & lane_less(lane_of(0), s->disc) & ~s->on_edge;
+        if (mask_any(s->is_flat))
+            s->radial = lane3_select(s->is_flat, lane3_zero(), s->radial);
+        if (s->kind == TAC_SHAPE_CONE)
+            s->along = lane3_select(s->on_edge,
+                                    lane3_add_scaled(lane3_scale(s->cosine, s->axes[0]), s->sine, s->radial), s->along);
+    } else if (s->kind == TAC_SHAPE_ELLIPSOID) {
+        const lane3 local = lane3_project(s->axes, n);
+        s->inverse = lane_inverse_root(lane3_dot(local, local));
+        s->radial = lane3_scale(s->inverse, local);
+    }
+}
+
+TAC_INLINE lane3 side_point(const side *s, lane3 n)
+{
+    if (has_ball(s))
+        return lane3_add_scaled(s->corner, s->radius, n);
+    if (has_disc(s))
+        return lane3_add_scaled(s->corner, s->disc, s->radial);
+    return s->kind == TAC_SHAPE_ELLIPSOID ? lane3_combine(s->axes, s->radial) : s->corner;
+}
+
+/*
+ * Moves a flat rim's point from the middle of the cap as far as it can go towards `offset`, and returns the move. The
+ * rim is then stiff, so that any turn of n is a tilt straight towards that point.
+ */
+TAC_INLINE lane3 side_spread_cap(side *s, lane3 offset)
+{
+    const lane inverse = lane_inverse_root(lane_max(lane3_dot(offset, offset), s->radius * s->radius));
+    s->radial = lane3_select(s->is_flat, lane3_scale(inverse, offset), s->radial);
+    s->inverse = lane_select(s->is_flat, lane_of(1e6), s->inverse);
+    return lane3_select(s->is_flat, lane3_scale(s->radius, s->radial), lane3_zero());
+}
+
+/* The radius of a disc at `slide` along the edge, since a cone's side narrows towards the apex. */
+TAC_INLINE lane disc_radius(const side *s, lane slide)
+{
+    if (s->kind != TAC_SHAPE_CONE)
+        return s->disc;
+    return lane_select(s->on_edge, s->disc + s->sine * lane_clamp(slide, -s->reach, s->reach), s->disc);
+}
+
+/* Adds the curvature between the unit tangents u and v, at `slide` along the edge. */
+TAC_INLINE void side_add_curvature(const side *s, lane3 u, lane3 v, lane slide, curvature *sum)
+{
+    if (has_ball(s)) {
+        sum->first += s->radius;
+        sum->second += s->radius;
+    } else if (has_disc(s)) {
+        const lane3 round = lane3_cross(s->axes[0], s->radial);
+        const lane stiffness = disc_radius(s, slide) * s->inverse;
+        const lane along_u = lane3_dot(round, u), along_v = lane3_dot(round, v);
+        sum->first += stiffness * along_u * along_u;
+        sum->mixed += stiffness * along_u * along_v;
+        sum->second += stiffness * along_v * along_v;
+    } else if (s->kind == TAC_SHAPE_ELLIPSOID) {
+        const lane3 p = lane3_project(s->axes, u), q = lane3_project(s->axes, v);
+        const lane p_out = lane3_dot(p, s->radial), q_out = lane3_dot(q, s->radial);
+        sum->first += s->inverse * (lane3_dot(p, p) - p_out * p_out);
+        sum->mixed += s->inverse * (lane3_dot(p, q) - p_out * q_out);
+        sum->second += s->inverse * (lane3_dot(q, q) - q_out * q_out);
+    }
+}
+
+/*
+ * How the bulge moves, to first order, as n turns by `turn`. That takes it along a tangent, and so out of the shape:
+ * by half of `square` at most, in units of alpha, where `square` is that of the angle which the bulge turns through.
+ */
+TAC_INLINE lane3 side_bend(const side *s, lane3 turn, lane slide, lane *square)
+{
+    if (has_disc(s)) {
+        const lane3 round = lane3_cross(s->axes[0], s->radial);
+        const lane angle = lane_select(lane_less(lane_of(0), s->disc), lane3_dot(round, turn) * s->inverse, lane_of(0));
+        *square = angle * angle;
+        return lane3_scale(disc_radius(s, slide) * angle, round);
+    }
+    if (s->kind == TAC_SHAPE_ELLIPSOID) {
+        const lane3 local = lane3_scale(s->inverse, lane3_project(s->axes, turn));
+        const lane3 across = lane3_add_scaled(local, -lane3_dot(local, s->radial), s->radial);
+        *square = lane3_dot(across, across);
+        return lane3_combine(s->axes, across);
+    }
+    *square = lane3_dot(turn, turn);
+    return has_ball(s) ? lane3_scale(s->radius, turn) : lane3_zero();
+}
+
+#endif

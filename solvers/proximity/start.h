@@ -1,0 +1,103 @@
+/* Where the search starts: from remembered features, or from a guess. */
+#ifndef TACTUS_SOLVERS_PROXIMITY_START_H
+#define TACTUS_SOLVERS_PROXIMITY_START_H
+
+#include "solvers/proximity/side.h"
+
+/* Adds the rows of the shape's spread, in world axes. */
+TAC_INLINE void add_spread(const side *s, lane3 sum[3])
+{
+    const lane first = GATHER(s, spread.row[0].x), second = GATHER(s, spread.row[1].y);
+    if (s->kind == TAC_SHAPE_SPHERE || has_axis(s)) {
+        const lane3 axis = s->axes[0], stretched = lane3_scale(first - second, axis);
+        sum[0] = lane3_add_scaled(sum[0], axis.x, stretched);
+        sum[1] = lane3_add_scaled(sum[1], axis.y, stretched);
+        sum[2] = lane3_add_scaled(sum[2], axis.z, stretched);
+        sum[0].x += second;
+        sum[1].y += second;
+        sum[2].z += second;
+        return;
+    }
+    const lane xy = GATHER(s, spread.row[0].y), xz = GATHER(s, spread.row[0].z), yz = GATHER(s, spread.row[1].z);
+    const lane3 spread[3] = {{first, xy, xz}, {xy, second, yz}, {xz, yz, GATHER(s, spread.row[2].z)}};
+    for (int k = 0; k < 3; ++k) {
+        const lane3 stretched = lane3_combine(s->axes, spread[k]);
+        sum[0] = lane3_add_scaled(sum[0], s->axes[k].x, stretched);
+        sum[1] = lane3_add_scaled(sum[1], s->axes[k].y, stretched);
+        sum[2] = lane3_add_scaled(sum[2], s->axes[k].z, stretched);
+    }
+}
+
+/* The normal, of some length, if the two shapes added up to the ellipsoid that has their spread. */
+TAC_INLINE lane3 guess_normal(const side *a, const side *b, lane3 direction)
+{
+    lane3 sum[3] = {lane3_zero(), lane3_zero(), lane3_zero()};
+    add_spread(a, sum);
+    add_spread(b, sum);
+    /* The adjugate, whose entries above the diagonal are all that symmetry leaves to find. */
+    const lane xx = sum[0].x, xy = sum[0].y, xz = sum[0].z, yy = sum[1].y, yz = sum[1].z, zz = sum[2].z;
+    const lane3 top = {yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy};
+    const lane mixed = xy * xz - xx * yz;
+    const lane3 adjugate[3] = {top, {top.y, xx * zz - xz * xz, mixed}, {top.z, mixed, xx * yy - xy * xy}};
+    return lane3_project(adjugate, direction);
+}
+
+TAC_INLINE lane_mask recall_facets(side *s, const shape_feature features[LANE_COUNT])
+{
+    unsigned known = 0;
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        const shape_feature feature = features[i];
+        const int count = facet_count(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, feature.kind);
+        if (feature.kind >= FEATURE_VERTEX && feature.kind <= FEATURE_FACE && feature.index >= 0 &&
+            feature.index < count) {
+            s->facets[i] = feature;
+            known |= 1U << i;
+        }
+    }
+    return mask_of_bits(known);
+}
+
+TAC_INLINE lane recall_sign(const shape_feature features[LANE_COUNT], int axis)
+{
+    lane_array signs;
+    for (int i = 0; i < LANE_COUNT; ++i)
+        signs.at[i] = feature_sign(features[i], axis);
+    return signs.all;
+}
+
+/* Takes up remembered features. Returns the lanes in which they are features of this shape. */
+TAC_INLINE lane_mask side_recall(side *s, const shape_feature features[LANE_COUNT])
+{
+    if (has_facets(s))
+        return recall_facets(s, features);
+    lane_array kinds;
+    for (int i = 0; i < LANE_COUNT; ++i)
+        kinds.at[i] = features[i].kind;
+    const lane_mask is_known = lane_less(lane_of(FEATURE_UNKNOWN), kinds.all);
+    if (s->kind == TAC_SHAPE_BOX) {
+        for (int k = 0; k < 3; ++k)
+            s->signs[k] = recall_sign(features, k);
+        return is_known & lane_less(lane_of(0), lane_abs(s->signs[0]) + lane_abs(s->signs[1]) + lane_abs(s->signs[2]));
+    }
+    if (has_axis(s))
+        s->signs[0] = recall_sign(features, 0);
+    if (has_disc(s)) {
+        const lane end = s->kind == TAC_SHAPE_CONE ? s->signs[0] : lane_abs(s->signs[0]);
+        s->on_face = lane_is(kinds.all, FEATURE_FACE) & lane_is(end, 1);
+    }
+    return is_known;
+}
+
+/* The index that feature_sign() reads. */
+TAC_INLINE lane sign_code(const side *s)
+{
+    return (s->signs[0] + 1) + 4 * (s->signs[1] + 1) + 16 * (s->signs[2] + 1);
+}
+
+TAC_INLINE shape_feature side_feature(const side *s, double code, int index)
+{
+    const unsigned edge = mask_bits(s->on_edge) >> index & 1, face = mask_bits(s->on_face) >> index & 1;
+    return has_facets(s) ? s->facets[index] : (shape_feature){FEATURE_VERTEX + (int)(edge + 2 * face), (int)code};
+}
+
+#endif
