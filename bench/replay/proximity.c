@@ -4,8 +4,6 @@
 #include <tactus/proximity.h>
 #include <tactus/swept.h>
 
-#pragma weak tac_swept_proximity
-
 #include <string.h>
 
 static tac_status read_chart(const json_t *question, tac_chart *chart)

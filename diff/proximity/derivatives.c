@@ -4,8 +4,6 @@
 #include "lib/dense.h"
 #include "solvers/proximity/query.h"
 
-#pragma weak tac_proximity_smooth_differentiate
-
 /* Alpha is the optimal value, so its gradient is L_p: the force at x, and its moment about each body's origin. */
 static void write_gradient(const placed_pair *pair, const proximity_solution *solution,
                            const tac_proximity_result *result, double gradient[12])

@@ -84,7 +84,7 @@ typedef struct tac_motion_options {
 typedef struct tac_motion_result {
     bool clear;      /**< The shapes are proven to keep their clearance from start to end. */
     double time;     /**< They are proven to keep it before this time, which is that of the first failure, or 1. */
-    double distance; /**< In metres: the signed distance at the failure or, if clear, a lower bound on the least. */
+    double distance; /**< The least signed distance at the times examined, in metres: on failure, that at `time`. */
     int iterations;  /**< Distance queries made. */
 } tac_motion_result;
 

@@ -82,6 +82,15 @@ static inline cone_scaling cone_nesterov_todd(const double *s, const double *z, 
         .eta = root * z_unit, .inverse_eta = root * s_unit, .bend = 1 / (1 + w[0]), .determinant = determinant};
 }
 
+/* The scaling of s and its inverse, for which lambda is the axis and W^-2 is the Hessian of -log det(s) / 2. */
+static inline cone_scaling cone_scaling_to_axis(const double *s, int size, double *w)
+{
+    const double root = sqrt(cone_determinant(s, size)), unit = 1 / root;
+    for (int i = 0; i < size; ++i)
+        w[i] = s[i] * unit;
+    return (cone_scaling){.eta = root, .inverse_eta = unit, .bend = 1 / (1 + w[0]), .determinant = 1};
+}
+
 /* scaled = W v */
 static inline void cone_scale(const cone_scaling *scaling, const double *w, const double *v, int size, double *scaled)
 {

@@ -2,9 +2,6 @@
 
 #include <stdio.h>
 
-#pragma weak tac_proximity_interior
-#pragma weak tac_proximity_smooth
-
 static const tac_proximity_options defaults = {
     .tolerance = 1e-8, .max_iterations = 100, .method = TAC_PROXIMITY_AUTOMATIC, .threads = 1};
 
@@ -57,11 +54,6 @@ tac_status tac_proximity_fall_back(const placed_pair *pair, const tac_proximity_
         solution->normal = (vec3){0, 0, 0};
         if (TAC_SELECT_KERNEL(tac_search_one)(pair, options, solution))
             return TAC_OK;
-    }
-    if (!tac_proximity_interior) {
-        *solution =
-            (proximity_solution){.normal = pair->direction, .scale = 1, .steps = solution->steps, .iterations = 1};
-        return TAC_FAIL(TAC_STALLED, "the search did not converge");
     }
     return tac_proximity_interior(pair, options, solution);
 }

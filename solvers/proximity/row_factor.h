@@ -1,0 +1,44 @@
+/*
+ * Factors a weighted sum of outer products of rows by Givens rotations, without forming the sum. That keeps the digits
+ * which the normal equations lose when the weights span many decades. The result is as cholesky_factor() leaves it.
+ */
+#ifndef TACTUS_SOLVERS_PROXIMITY_ROW_FACTOR_H
+#define TACTUS_SOLVERS_PROXIMITY_ROW_FACTOR_H
+
+#include "lib/dense.h"
+
+/* Until row_factor_finish(), the diagonal holds D and not its inverse. */
+TAC_INLINE void row_factor_begin(int n, double *factor)
+{
+    dense_zero(n * n, factor);
+    /* Too small to matter, but no rotation then divides by zero. */
+    for (int i = 0; i < n; i++)
+        factor[i * n + i] = 1e-150;
+}
+
+/* Gentleman's rotations, which need no square roots. The row is used up. */
+TAC_INLINE void row_factor_add(int n, double *restrict factor, double weight, double *restrict row)
+{
+    for (int i = 0; i < n; i++) {
+        const double lead = row[i];
+        if (lead == 0)
+            continue;
+        const double old = factor[i * n + i], pivot = old + weight * lead * lead, inverse = 1 / pivot;
+        const double keep = old * inverse, take = weight * lead * inverse;
+        factor[i * n + i] = pivot;
+        weight *= keep;
+        for (int j = i + 1; j < n; j++) {
+            const double entry = row[j];
+            row[j] -= lead * factor[j * n + i];
+            factor[j * n + i] = keep * factor[j * n + i] + take * entry;
+        }
+    }
+}
+
+TAC_INLINE void row_factor_finish(int n, double *factor)
+{
+    for (int i = 0; i < n; i++)
+        factor[i * n + i] = 1 / factor[i * n + i];
+}
+
+#endif
