@@ -1,0 +1,264 @@
+/*
+ * A step's partial derivatives that come from its contacts, a lane for each point.
+ *
+ * The impulse J'W of a patch changes with q in four ways: the joints turn each other's columns of J, the points and the
+ * normal move on the shapes, the gaps change, and R follows the Delassus estimate w. The reference point stays put.
+ */
+#include "diff/bodies/derivatives.h"
+#include "diff/contact/derivatives.h"
+#include "diff/step/partials.h"
+
+/* A small change of all that a patch's impulses depend on, at fixed velocities. */
+typedef struct patch_change {
+    quad3 points;
+    quad depths;
+    vec3 normal;
+    screw motion;
+    quad log_delassus; /* dw / w */
+} patch_change;
+
+/* A patch being differentiated. */
+typedef struct patch_work {
+    tac_stepper *stepper;
+    const sap_patch *patch;
+    const step_pair *pair;
+    bool is_watched;
+    int trees[2], tree_count; /* those that it touches */
+    screw motion, wrench;
+    quad3 yield;             /* the change of R g for a unit of dw / w */
+    quad3 delassus_by_point; /* of dw / w */
+    /* The manifold's derivatives by the tangent coordinates of pose a, then pose b. */
+    double depths[TAC_MAX_MANIFOLD_POINTS][12], points[TAC_MAX_MANIFOLD_POINTS][9][12];
+} patch_work;
+
+TAC_INLINE screw wrench_change(const patch_work *work, const patch_change *change)
+{
+    /* The law is the same in any axes, so turning the normal is turning the velocity back and the impulse on. */
+    const sap_patch *patch = work->patch;
+    const quad3 turn = quad3_all(vec3_cross(patch->normal, change->normal));
+    quad3 velocity = patch_point_velocities(patch, change->motion);
+    velocity = quad3_add(velocity, quad3_cross(quad3_all(work->motion.angular), change->points));
+    velocity = quad3_sub(velocity, quad3_cross(turn, patch->velocity));
+    velocity = quad3_add_scaled(velocity, -patch->target_rate * change->depths, quad3_all(patch->normal));
+    velocity = quad3_add_scaled(velocity, change->log_delassus, work->yield);
+    const quad3 impulse = quad3_sub(quad3_cross(turn, patch->impulse), quad_symmetric_apply(&patch->hessian, velocity));
+    const quad3 moment = quad3_add(quad3_cross(patch->arms, impulse), quad3_cross(change->points, patch->impulse));
+    return (screw){quad3_sum(moment), quad3_sum(impulse)};
+}
+
+static void watch_impulse(const patch_work *work, const partial_sink *sink, int parameter, vec3 change)
+{
+    for (int axis = 0; work->is_watched && sink->impulse && axis < 3; axis++)
+        sink->impulse[axis * sink->width + parameter] += vec3_at(change, axis);
+}
+
+TAC_INLINE void add_wrench_change(const patch_work *work, const partial_sink *sink, int parameter, screw change)
+{
+    const sap_patch *patch = work->patch;
+    for (int k = 0; k < patch->column_count; k++)
+        add_partial(sink, patch->columns[k].velocity, parameter, -screw_dot(change, column_motion(&patch->columns[k])));
+    if (TAC_UNLIKELY(work->is_watched))
+        watch_impulse(work, sink, parameter, change.linear);
+}
+
+/* A column is its joint's axis, negated on a's side. */
+TAC_INLINE screw axis_of(const patch_work *work, int k)
+{
+    return screw_scale(k < work->pair->columns_of_a ? -1 : 1, column_motion(&work->patch->columns[k]));
+}
+
+/*
+ * Fills the rates of one body's columns, from the body inwards: a joint turns all the columns beyond its group at once.
+ * With W = sum_i j_i j_i' / A_ii, dw / w is <W, dW> / <W, W>, and `weight` is W / <W, W>.
+ */
+static void sweep_columns(patch_work *work, int first, int end, const quad_symmetric *weight)
+{
+    const sap_patch *patch = work->patch;
+    const sap_system *system = &work->stepper->system;
+    const quad3 zero = quad3_all((vec3){0, 0, 0});
+    screw motion = {{0, 0, 0}, {0, 0, 0}}, carried_motion = motion;
+    quad3 moment = zero, force = zero, carried_moment = zero, carried_force = zero;
+    for (int k = end - 1; k >= first; k--) {
+        const jacobian_column *column = &patch->columns[k];
+        if (k + 1 < end && column[1].group != column->group) {
+            carried_motion = motion;
+            carried_moment = moment;
+            carried_force = force;
+        }
+        const screw axis = axis_of(work, k);
+        const quad inverse_mass = quad_all(system->inverse_diagonal[column->velocity]);
+        const quad3 rate = patch_point_velocities(patch, column_motion(column));
+        const quad3 pull = quad3_scale(inverse_mass, quad_symmetric_apply(weight, rate));
+        column_rates *rates = &work->stepper->rates[k];
+        rates->motion = screw_cross_motion(axis, carried_motion);
+        rates->log_delassus =
+            2 * (quad3_dot(quad3_all(axis.angular), carried_moment) + quad3_dot(quad3_all(axis.linear), carried_force));
+        rates->by_diagonal = -inverse_mass * quad3_dot(pull, rate);
+
+        const quad3 turned = quad3_cross(quad3_all(column->angular), pull);
+        motion = screw_add(motion, screw_scale(system->velocity[column->velocity], column_motion(column)));
+        force = quad3_add(force, turned);
+        moment = quad3_add(moment, quad3_add(quad3_cross(rate, pull), quad3_cross(patch->arms, turned)));
+    }
+    work->delassus_by_point = quad3_add_scaled(work->delassus_by_point, quad_all(-2), force);
+}
+
+static void prepare_rates(patch_work *work)
+{
+    const sap_patch *patch = work->patch;
+    const sap_system *system = &work->stepper->system;
+    work->motion = patch_motion(patch, system->velocity);
+    work->wrench = patch_wrench(patch, patch->impulse);
+    work->yield = patch_yield(patch, patch->tangent_r, quad_where(patch->follows_inertia, patch->normal_r));
+    work->delassus_by_point = quad3_all((vec3){0, 0, 0});
+    const quad_symmetric w = patch_delassus_matrix(patch, system->inverse_diagonal);
+    const quad square = frobenius_square(&w), scale = quad_where((quad_mask)(square > 0), 1 / square);
+    const quad_symmetric weight = {scale * w.xx, scale * w.xy, scale * w.xz, scale * w.yy, scale * w.yz, scale * w.zz};
+    sweep_columns(work, 0, work->pair->columns_of_a, &weight);
+    sweep_columns(work, work->pair->columns_of_a, patch->column_count, &weight);
+    work->trees[0] = system->block_of[patch->columns[0].velocity];
+    work->trees[1] = system->block_of[patch->columns[patch->column_count - 1].velocity];
+    work->tree_count = work->trees[0] == work->trees[1] ? 1 : 2;
+}
+
+/* dw / w for a change of a tree's diagonal, whose entries are `stride` apart. */
+TAC_INLINE quad change_by_diagonal(const patch_work *work, int tree, const double *diagonal, int stride)
+{
+    quad change = quad_all(0);
+    for (int k = 0; k < work->patch->column_count; k++) {
+        const jacobian_column *column = &work->patch->columns[k];
+        if (work->stepper->system.block_of[column->velocity] == tree)
+            change += work->stepper->rates[k].by_diagonal * diagonal[column->column * stride];
+    }
+    return change;
+}
+
+static void differentiate_manifold(patch_work *work)
+{
+    const tac_stepper *stepper = work->stepper;
+    const int a = work->pair->a, b = work->pair->b, count = work->patch->point_count;
+    const tac_pair shapes = {stepper->model->geometries[a].shape, stepper->model->geometries[b].shape,
+                             stepper->geometry_poses[a], stepper->geometry_poses[b]};
+    tac_differentiate_manifold(&shapes, &work->pair->manifold,
+                               &(tac_manifold_derivatives){work->depths[0], work->points[0][0], NULL});
+    for (int k = count; k < QUAD_LANES; k++) {
+        memset(work->depths[k], 0, sizeof work->depths[k]);
+        memset(work->points[k], 0, sizeof work->points[k]);
+    }
+}
+
+/* Adds what comes of one tangent coordinate of a pose. */
+TAC_INLINE void add_pose_change(const patch_work *work, int coordinate, double amount, patch_change *change)
+{
+    quad middle[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double(*p)[9][12] = work->points;
+        const int c = coordinate, on_a = axis, on_b = 3 + axis;
+        middle[axis] = (quad){p[0][on_a][c], p[1][on_a][c], p[2][on_a][c], p[3][on_a][c]} +
+                       (quad){p[0][on_b][c], p[1][on_b][c], p[2][on_b][c], p[3][on_b][c]};
+    }
+    const double(*depths)[12] = work->depths, (*normal)[12] = work->points[0] + 6;
+    change->points = quad3_add_scaled(change->points, quad_all(amount / 2), (quad3){middle[0], middle[1], middle[2]});
+    change->depths +=
+        amount * (quad){depths[0][coordinate], depths[1][coordinate], depths[2][coordinate], depths[3][coordinate]};
+    change->normal = vec3_add_scaled(change->normal, amount,
+                                     (vec3){normal[0][coordinate], normal[1][coordinate], normal[2][coordinate]});
+}
+
+/* Adds what comes of the joint of column k moving its geometry and the columns that it carries. */
+TAC_INLINE void add_joint_change(const patch_work *work, int k, patch_change *change)
+{
+    const bool moves_a = k < work->pair->columns_of_a;
+    const screw axis = axis_of(work, k);
+    const vec3 origin = work->stepper->geometry_poses[moves_a ? work->pair->a : work->pair->b].position;
+    double tangent[6];
+    vec3_store(tangent, screw_at(axis, vec3_sub(origin, work->pair->reference)));
+    vec3_store(tangent + 3, axis.angular);
+    for (int c = 0; c < 6; c++)
+        if (tangent[c] != 0)
+            add_pose_change(work, (moves_a ? 0 : 6) + c, tangent[c], change);
+    change->motion = screw_add(change->motion, work->stepper->rates[k].motion);
+    change->log_delassus += work->stepper->rates[k].log_delassus;
+}
+
+/* The change of J' at a fixed wrench, for one body's columns. */
+static void add_turning_columns(const patch_work *work, int first, int end, const partial_sink *sink)
+{
+    const jacobian_column *columns = work->patch->columns;
+    for (int i = first + 1; i < end; i++) {
+        if (columns[i].group == columns[first].group)
+            continue;
+        const screw turned = screw_cross_force(axis_of(work, i), work->wrench);
+        for (int j = first; columns[j].group != columns[i].group; j++)
+            add_partial(sink, columns[i].velocity, columns[j].velocity, -screw_dot(turned, column_motion(&columns[j])));
+    }
+}
+
+static void add_by_position(patch_work *work, const partial_sink *sink)
+{
+    const sap_patch *patch = work->patch;
+    const step_pair *pair = work->pair;
+    differentiate_manifold(work);
+    for (int t = 0; t < work->tree_count; t++) {
+        const sap_block *block = &work->stepper->system.blocks[work->trees[t]];
+        const double *diagonal = work->stepper->diagonal_by_position[work->trees[t]];
+        for (int c = 0; c < block->size; c++) {
+            patch_change change = {.log_delassus = change_by_diagonal(work, work->trees[t], diagonal + c, block->size)};
+            for (int k = 0; k < patch->column_count; k++)
+                if (patch->columns[k].velocity == block->velocities[c])
+                    add_joint_change(work, k, &change);
+            change.log_delassus += quad3_dot(work->delassus_by_point, change.points);
+            add_wrench_change(work, sink, block->velocities[c], wrench_change(work, &change));
+        }
+    }
+    add_turning_columns(work, 0, pair->columns_of_a, sink);
+    add_turning_columns(work, pair->columns_of_a, patch->column_count, sink);
+    /* A joint that carries both bodies changes nothing between them, but turns the impulse in the world. */
+    for (int k = 0; k < pair->shared_count; k++)
+        watch_impulse(work, sink, pair->shared[k].velocity, vec3_cross(pair->shared[k].angular, work->wrench.linear));
+}
+
+static void add_by_mass(const patch_work *work, const partial_sink *sink)
+{
+    const tac_stepper *stepper = work->stepper;
+    double *diagonal = stepper->posture->blocks;
+    for (int t = 0; t < work->tree_count; t++)
+        for (int body = stepper->first_body[work->trees[t]]; body >= 0; body = stepper->next_body[body]) {
+            tac_tree_differentiate_by_mass(stepper->posture, body, NULL, diagonal);
+            const patch_change change = {.log_delassus = change_by_diagonal(work, work->trees[t], diagonal, 1)};
+            add_wrench_change(work, sink, body, wrench_change(work, &change));
+        }
+}
+
+static void add_by_friction(const patch_work *work, const partial_sink *sink)
+{
+    const tac_geometry *geometries = work->stepper->model->geometries;
+    const double a = geometries[work->pair->a].material.friction, b = geometries[work->pair->b].material.friction;
+    if (a + b == 0)
+        return;
+    const screw change = patch_wrench(work->patch, patch_impulse_by_friction(work->patch));
+    const double share_a = a / (a + b), share_b = b / (a + b);
+    add_wrench_change(work, sink, work->pair->a, screw_scale(2 * share_b * share_b, change));
+    add_wrench_change(work, sink, work->pair->b, screw_scale(2 * share_a * share_a, change));
+}
+
+void TAC_KERNEL(tac_step_add_contact_partials)(tac_stepper *stepper, const step_partials *partials)
+{
+    patch_work work; /* large, and written before it is read */
+    work.stepper = stepper;
+    for (int p = 0; p < stepper->system.patch_count; p++) {
+        work.patch = &stepper->system.patches[p];
+        work.pair = &stepper->pairs[p];
+        work.is_watched = p == partials->watched_patch;
+        if (!patch_bears_load(work.patch))
+            continue;
+        if (partials->friction.values)
+            add_by_friction(&work, &partials->friction);
+        if (partials->state.values || partials->mass.values)
+            prepare_rates(&work);
+        if (partials->state.values)
+            add_by_position(&work, &partials->state);
+        if (partials->mass.values)
+            add_by_mass(&work, &partials->mass);
+    }
+}

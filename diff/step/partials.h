@@ -1,0 +1,59 @@
+/*
+ * F_p of a solved step (F is in solvers/step/stepper.h). It is sparse and is made entry by entry, so that forward mode
+ * can collect it in the Jacobian's own rows, and reverse mode can contract it without storing it.
+ */
+#ifndef TACTUS_DIFF_STEP_PARTIALS_H
+#define TACTUS_DIFF_STEP_PARTIALS_H
+
+#include "diff/step/implicit_sap.h"
+#include "solvers/step/stepper.h"
+
+/* Where the partial derivatives by one kind of parameter go. */
+typedef struct partial_sink {
+    double *values;        /* F_p, to be added to; in reverse mode, the gradient. NULL if not wanted. */
+    int width;             /* the number of parameters */
+    const double *adjoint; /* in reverse mode only */
+    double *impulse;       /* (3 x width) Of the watched patch at fixed velocities, or NULL. */
+} partial_sink;
+
+typedef struct step_partials {
+    partial_sink state, control, joint_friction, friction, mass;
+    int watched_patch; /* or -1 */
+} step_partials;
+
+TAC_INLINE void add_partial(const partial_sink *sink, int velocity, int parameter, double value)
+{
+    if (sink->adjoint)
+        implicit_reverse(1, 1, sink->adjoint + velocity, &value, sink->values + parameter);
+    else
+        sink->values[(size_t)velocity * sink->width + parameter] += value;
+}
+
+/* The same for a tree's block (size x size), scaled. Its parameters are numbered as the velocities, after `offset`. */
+TAC_INLINE void add_tree_partials(const partial_sink *sink, const body_tree *tree, int offset, double scale,
+                                  const double *block)
+{
+    const int n = tree->size, first = tree->velocities[0];
+    const bool is_contiguous = tree->velocities[n - 1] == first + n - 1;
+    for (int i = 0; i < n; i++)
+        if (is_contiguous && !sink->adjoint)
+            dense_add_scaled(n, scale, block + i * n,
+                             sink->values + (size_t)(first + i) * sink->width + offset + first);
+        else
+            for (int j = 0; j < n; j++)
+                add_partial(sink, tree->velocities[i], offset + tree->velocities[j], scale * block[i * n + j]);
+}
+
+/* The part of the trees and their joints, for the step that started from `state`. It comes before the contacts'. */
+void tac_step_add_tree_partials(tac_stepper *stepper, const double *state, const step_partials *partials);
+
+tac_status tac_step_add_load_partials(tac_stepper *stepper, const double *control, const step_partials *partials);
+
+typedef void contact_partials_function(tac_stepper *stepper, const step_partials *partials);
+TAC_DECLARE_KERNEL(contact_partials_function, tac_step_add_contact_partials);
+
+/* Differentiates the step that tac_stepper_solve() solved last, from the same state and control. */
+tac_status tac_stepper_differentiate(tac_stepper *stepper, const double *state, const double *control,
+                                     const tac_step_derivatives *derivatives);
+
+#endif

@@ -1,0 +1,229 @@
+/* Derivatives of the next state: the velocities' come from the implicit engine, and the positions' follow from them. */
+#include "diff/step/partials.h"
+
+/* A free joint turns by exp(r), with r = h w. These are the new attitude's derivatives by the old one and by w. */
+typedef struct turn_rates {
+    mat3 by_attitude, by_velocity;
+} turn_rates;
+
+static turn_rates rates_of_turn(const double *angular_velocity, double h)
+{
+    const vec3 r = vec3_scale(h, vec3_load(angular_velocity));
+    const double square = vec3_dot(r, r);
+    /* (1 - cos a) / a^2 and (a - sin a) / a^3, by their series where they would cancel. */
+    double second = (1 - square / 12 * (1 - square / 30 * (1 - square / 56))) / 2;
+    double third = (1 - square / 20 * (1 - square / 42 * (1 - square / 72))) / 6;
+    if (square > 4e-3) {
+        const double angle = sqrt(square);
+        second = (1 - cos(angle)) / square;
+        third = (angle - sin(angle)) / (square * angle);
+    }
+    const mat3 once = mat3_skew(r), twice = mat3_sub(mat3_outer(r, r), mat3_diagonal((vec3){square, square, square}));
+    const mat3 rotation = mat3_add(mat3_scale(1 - square * third, once), mat3_scale(second, twice));
+    const mat3 jacobian = mat3_add(mat3_scale(second, once), mat3_scale(third, twice));
+    return (turn_rates){mat3_add(mat3_identity(), rotation), mat3_scale(h, mat3_add(mat3_identity(), jacobian))};
+}
+
+static tac_status add_partials(tac_stepper *stepper, const double *state, const double *control,
+                               const step_partials *partials)
+{
+    tac_step_add_tree_partials(stepper, state, partials);
+    TAC_SELECT_KERNEL(tac_step_add_contact_partials)(stepper, partials);
+    return tac_step_add_load_partials(stepper, control, partials);
+}
+
+/* F_p is collected in the Jacobian's lower half, where the velocities' derivatives will be. */
+static partial_sink forward_sink(int n, double *jacobian, int width, double *force)
+{
+    if (!jacobian)
+        return (partial_sink){0};
+    double *lower_half = jacobian + (size_t)n * width;
+    dense_zero(n * width, lower_half);
+    if (force)
+        dense_zero(3 * width, force);
+    return (partial_sink){lower_half, width, NULL, force};
+}
+
+/* Fills a Jacobian's upper half from its lower half. */
+static void advance_positions(const tac_stepper *stepper, const partial_sink *sink, bool is_by_state)
+{
+    const int n = stepper->system.size, width = sink->width;
+    const double h = stepper->options.time_step, *velocities = sink->values;
+    double *positions = sink->values - (size_t)n * width;
+    for (int i = 0; i < n * width; i++)
+        positions[i] = h * velocities[i];
+    for (int v = 0; is_by_state && v < n; v++)
+        positions[v * width + v] += 1;
+    for (int l = 1; l < stepper->model->link_count; l++) {
+        if (stepper->model->links[l].type != TAC_JOINT_FREE)
+            continue;
+        const int v = stepper->model->links[l].velocity + 3;
+        const turn_rates turn = rates_of_turn(stepper->system.velocity + v, h);
+        const double *x = velocities + v * width, *y = x + width, *z = y + width;
+        for (int r = 0; r < 3; r++) {
+            double *restrict row = positions + (v + r) * width;
+            const vec3 rate = turn.by_velocity.row[r];
+            for (int j = 0; j < width; j++)
+                row[j] = rate.x * x[j] + rate.y * y[j] + rate.z * z[j];
+            if (is_by_state)
+                vec3_store(row + v, vec3_add(vec3_load(row + v), turn.by_attitude.row[r]));
+        }
+    }
+}
+
+/* Adds the velocities' share to the watched patch's impulse, and makes it the force that was asked for. */
+static void finish_force(const tac_stepper *stepper, int p, int on, const partial_sink *sink)
+{
+    const sap_patch *patch = &stepper->system.patches[p];
+    for (int k = 0; k < patch->column_count; k++) {
+        const vec3 loss = patch_resistance(patch, column_motion(&patch->columns[k])).linear;
+        for (int axis = 0; axis < 3; axis++)
+            dense_add_scaled(sink->width, -vec3_at(loss, axis), sink->values + patch->columns[k].velocity * sink->width,
+                             sink->impulse + axis * sink->width);
+    }
+    dense_scale(3 * sink->width, (on == stepper->pairs[p].b ? 1 : -1) / stepper->options.time_step, sink->impulse);
+}
+
+static int find_patch(const tac_stepper *stepper, int one, int other)
+{
+    for (int p = 0; p < stepper->system.patch_count; p++) {
+        const step_pair *pair = &stepper->pairs[p];
+        if ((pair->a == one && pair->b == other) || (pair->a == other && pair->b == one))
+            return p;
+    }
+    return -1;
+}
+
+static bool wants_force(const tac_step_derivatives *derivatives)
+{
+    return derivatives->force_by_state || derivatives->force_by_control;
+}
+
+tac_status tac_stepper_differentiate(tac_stepper *stepper, const double *state, const double *control,
+                                     const tac_step_derivatives *derivatives)
+{
+    implicit_system implicit;
+    TAC_TRY(factor_sap_solution(&stepper->system, &implicit));
+    const int n = stepper->system.size;
+    const step_partials partials = {
+        forward_sink(n, derivatives->by_state, 2 * n, derivatives->force_by_state),
+        forward_sink(n, derivatives->by_control, stepper_control_size(stepper), derivatives->force_by_control),
+        forward_sink(n, derivatives->by_joint_friction, n, NULL),
+        forward_sink(n, derivatives->by_friction, stepper->geometry_count, NULL),
+        forward_sink(n, derivatives->by_mass, stepper->body_count, NULL),
+        wants_force(derivatives) ? find_patch(stepper, derivatives->force_from, derivatives->force_on) : -1};
+    TAC_TRY(add_partials(stepper, state, control, &partials));
+    const partial_sink *sinks[] = {&partials.state, &partials.control, &partials.joint_friction, &partials.friction,
+                                   &partials.mass};
+    for (int s = 0; s < TAC_LENGTH(sinks); s++) {
+        if (!sinks[s]->values)
+            continue;
+        implicit_forward(&implicit, sinks[s]->width, sinks[s]->values);
+        advance_positions(stepper, sinks[s], sinks[s] == &partials.state);
+        if (sinks[s]->impulse && partials.watched_patch >= 0)
+            finish_force(stepper, partials.watched_patch, derivatives->force_on, sinks[s]);
+    }
+    return TAC_OK;
+}
+
+static tac_status check_derivatives(const tac_stepper *stepper, const tac_step_derivatives *derivatives)
+{
+    TAC_TRY(require_count(stepper->system.size, 1, TAC_MAX_STEP_JACOBIAN, "the number of velocities"));
+    if (!wants_force(derivatives))
+        return TAC_OK;
+    if (derivatives->force_by_state)
+        TAC_REQUIRE_POINTER(derivatives->by_state);
+    if (derivatives->force_by_control)
+        TAC_REQUIRE_POINTER(derivatives->by_control);
+    TAC_TRY(require_index(derivatives->force_from, stepper->geometry_count, "force_from"));
+    return require_index(derivatives->force_on, stepper->geometry_count, "force_on");
+}
+
+tac_status tac_step_differentiate(tac_stepper *stepper, const double *state, const double *control, double *next_state,
+                                  tac_step_result *result, const tac_step_derivatives *derivatives)
+{
+    TAC_REQUIRE_POINTER(stepper);
+    TAC_REQUIRE_POINTER(next_state);
+    TAC_REQUIRE_POINTER(derivatives);
+    TAC_TRY(check_derivatives(stepper, derivatives));
+    TAC_TRY(tac_stepper_solve(stepper, state, control, NULL));
+    TAC_TRY(tac_stepper_differentiate(stepper, state, control, derivatives));
+    tac_stepper_finish(stepper, state, next_state, result);
+    return TAC_OK;
+}
+
+/* Splits the costate of the next state into the part that the new velocities owe, and the old positions' own part. */
+static void retreat_positions(tac_stepper *stepper)
+{
+    const int n = stepper->system.size;
+    const double h = stepper->options.time_step;
+    double *by_position = stepper->costate, *by_velocity = stepper->costate + n;
+    for (int v = 0; v < n; v++)
+        stepper->adjoint[v] = by_velocity[v] + h * by_position[v];
+    for (int l = 1; l < stepper->model->link_count; l++) {
+        if (stepper->model->links[l].type != TAC_JOINT_FREE)
+            continue;
+        const int v = stepper->model->links[l].velocity + 3;
+        const turn_rates turn = rates_of_turn(stepper->system.velocity + v, h);
+        const vec3 by_attitude = vec3_load(by_position + v);
+        vec3_store(stepper->adjoint + v,
+                   vec3_add(vec3_load(by_velocity + v), mat3_apply_transposed(turn.by_velocity, by_attitude)));
+        vec3_store(by_position + v, mat3_apply_transposed(turn.by_attitude, by_attitude));
+    }
+    dense_zero(n, by_velocity);
+}
+
+/* Carries the costate back over one step. The recorded velocities are the solver's guess, so it has nothing to do. */
+static tac_status step_back(tac_stepper *stepper, const double *state, const double *control,
+                            const step_partials *partials)
+{
+    const double *next_velocity = state + tac_stepper_state_size(stepper) + stepper->model->position_count;
+    TAC_TRY(tac_stepper_solve(stepper, state, control, next_velocity));
+    implicit_system implicit;
+    TAC_TRY(factor_sap_solution(&stepper->system, &implicit));
+    retreat_positions(stepper);
+    implicit_adjoint(&implicit, stepper->adjoint);
+    return add_partials(stepper, state, control, partials);
+}
+
+static partial_sink reverse_sink(const tac_stepper *stepper, double *gradient, int width)
+{
+    if (gradient)
+        dense_zero(width, gradient);
+    return (partial_sink){gradient, width, stepper->adjoint, NULL};
+}
+
+tac_status tac_rollout_reverse(tac_stepper *stepper, const double *states, const double *controls, int step_count,
+                               const double *cost_by_states, const tac_rollout_gradient *gradient)
+{
+    TAC_TRY(tac_stepper_check(stepper));
+    TAC_TRY(require_count(step_count, 0, TAC_MAX_ROLLOUT_STEPS, "step_count"));
+    TAC_REQUIRE_POINTER(gradient);
+    const int n = stepper->system.size, control_size = stepper_control_size(stepper);
+    const size_t steps = (size_t)step_count, state_size = (size_t)tac_stepper_state_size(stepper);
+    TAC_TRY(tac_require_finite_array(states, (steps + 1) * state_size, "states"));
+    TAC_TRY(tac_require_finite_array(cost_by_states, (steps + 1) * 2 * n, "cost_by_states"));
+    if (controls)
+        TAC_TRY(tac_require_finite_array(controls, steps * control_size, "controls"));
+
+    step_partials partials = {.state = reverse_sink(stepper, stepper->costate, 2 * n),
+                              .joint_friction = reverse_sink(stepper, gradient->by_joint_friction, n),
+                              .friction = reverse_sink(stepper, gradient->by_friction, stepper->geometry_count),
+                              .mass = reverse_sink(stepper, gradient->by_mass, stepper->body_count),
+                              .watched_patch = -1};
+    dense_copy(2 * n, cost_by_states + steps * 2 * n, stepper->costate);
+    for (size_t k = steps; k-- > 0;) {
+        if (gradient->by_controls)
+            partials.control = reverse_sink(stepper, gradient->by_controls + k * control_size, control_size);
+        const tac_status status =
+            step_back(stepper, states + k * state_size, controls ? controls + k * control_size : NULL, &partials);
+        if (status != TAC_OK)
+            return TAC_FAIL(status, "step %zu: %s", k, tac_last_message());
+        dense_add_scaled(2 * n, 1, cost_by_states + k * 2 * n, stepper->costate);
+        if (!dense_is_finite(2 * n, stepper->costate))
+            return TAC_FAIL(TAC_NOT_DIFFERENTIABLE, "step %zu: the gradient overflows", k);
+    }
+    if (gradient->by_initial_state)
+        dense_copy(2 * n, stepper->costate, gradient->by_initial_state);
+    return TAC_OK;
+}

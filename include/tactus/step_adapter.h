@@ -1,0 +1,61 @@
+/**
+ * @file
+ * The time step as the optimiser's dynamics, and a contact's force as one of its terms.
+ *
+ * The trajectory's state is the stepper's, q followed by v. Its control is a chosen part of the stepper's.
+ */
+#ifndef TACTUS_STEP_ADAPTER_H
+#define TACTUS_STEP_ADAPTER_H
+
+#include <tactus/step.h>
+#include <tactus/trajectory.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Keeps a warm start and the cables' paths for each knot. It must outlive the trajectories that use it. */
+typedef struct tac_step_adapter tac_step_adapter;
+
+/** One row: direction . tac_step_force(from, on) - force, in the step that leaves a knot. */
+typedef struct tac_force_term {
+    const char *name;   /**< For reports; copied. NULL gives "contact force". */
+    int from;           /**< The geometry that pushes. */
+    int on;             /**< The geometry that is pushed. */
+    tac_vec3 direction; /**< In the world's axes. It is not normalised. */
+    double force;       /**< In N. */
+    tac_term_kind kind; /**< By default an inequality, which caps the force. */
+    double weight;      /**< As in tac_term. */
+} tac_force_term;
+
+/**
+ * Makes an adapter. It borrows the stepper, which may also serve as the plant between solves. Add the cables and set
+ * the time step first: an adapter refuses to work once either has changed.
+ * @param actuated (actuated_count) The entries of the stepper's control that the optimiser chooses; the rest are zero.
+ *                 NULL, with a count of 0, takes them all. A tension below zero acts as zero, so bound it.
+ * @param knot_count The trajectory's, at least 2.
+ * @retval TAC_INVALID_ARGUMENT A NULL, or an entry that is out of range or listed twice.
+ * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
+ */
+TAC_API tac_status tac_step_adapter_create(tac_stepper *stepper, const int *actuated, int actuated_count,
+                                           int knot_count, tac_step_adapter **out);
+
+/** Frees an adapter. NULL is fine. */
+TAC_API void tac_step_adapter_destroy(tac_step_adapter *adapter);
+
+/** The dynamics to pass to tac_trajectory_create(), with analytic Jacobians. The adapter's; NULL for NULL. */
+TAC_API const tac_dynamics *tac_step_adapter_dynamics(const tac_step_adapter *adapter);
+
+/**
+ * Adds a term on a contact's force to a trajectory of these dynamics, at each knot of a range before the last knot.
+ * The force has no gradient while the two geometries are apart, so another term must bring them together.
+ * @retval TAC_INVALID_ARGUMENT,TAC_OUT_OF_MEMORY
+ */
+TAC_API tac_status tac_step_adapter_add_force(tac_step_adapter *adapter, tac_trajectory *trajectory, int first_knot,
+                                              int last_knot, const tac_force_term *term);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

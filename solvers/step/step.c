@@ -1,0 +1,167 @@
+/* The time step: from a state to a SAP problem, and from its solution to the next state. */
+#include "lib/dense.h"
+#include "lib/status.h"
+#include "solvers/step/stepper.h"
+
+static tac_status check_inputs(const tac_stepper *stepper, const double *state, const double *control)
+{
+    TAC_TRY(tac_stepper_check(stepper));
+    const tac_model *model = stepper->model;
+    TAC_TRY(tac_model_check_inertias(model));
+    TAC_TRY(tac_model_check_positions(model, "state", state));
+    TAC_TRY(tac_model_check_rates(model, "the state's velocity", state + model->position_count));
+    if (!control)
+        return TAC_OK;
+    TAC_TRY(tac_model_check_rates(model, "control", control));
+    for (int c = 0; c < stepper->cable_count; c++)
+        if (require_non_negative(control[model->velocity_count + c], "its tension") != TAC_OK)
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "cable %d: %s", c, tac_last_message());
+    return TAC_OK;
+}
+
+/* A = M + h D, and A v* = M v0 + h (efforts - bias), which needs no factorisation. */
+static tac_status add_tree(tac_stepper *stepper, int t, const double *velocity, const double *efforts)
+{
+    tac_posture *posture = stepper->posture;
+    sap_system *system = &stepper->system;
+    const body_tree *tree = &posture->trees[t];
+    const double h = stepper->options.time_step;
+    double *matrix = system->blocks[t].matrix;
+    tac_tree_weigh(posture, tree);
+    tac_tree_mass_matrix(posture, tree, matrix);
+    tree_gather(tree, velocity, posture->part_v);
+    tac_tree_inverse_dynamics(posture, tree, posture->part_v, NULL, posture->part_tau);
+    for (int i = 0; i < tree->size; i++) {
+        const int v = tree->velocities[i];
+        double *row = matrix + i * tree->size;
+        system->momentum[v] =
+            dense_dot(tree->size, row, posture->part_v) + h * ((efforts ? efforts[v] : 0) - posture->part_tau[i]);
+        row[i] += h * stepper->model->coordinates[v].damping;
+        if (!(row[i] > 0))
+            return tac_model_fail_singular(stepper->model, v);
+        system->inverse_diagonal[v] = 1 / row[i];
+    }
+    return TAC_OK;
+}
+
+/* Every limit gets a row. A far one stays open, which costs less than predicting whether it might close. */
+static void add_joint_rows(tac_stepper *stepper, int t, const double *q)
+{
+    sap_system *system = &stepper->system;
+    const sap_block *block = &system->blocks[t];
+    const double h = stepper->options.time_step;
+    for (int i = 0; i < block->size; i++) {
+        const int v = block->velocities[i];
+        const model_coordinate *joint = &stepper->model->coordinates[v];
+        if (joint->position < 0)
+            continue;
+        const double mass = block->matrix[i * block->size + i], position = q[joint->position];
+        const sap_spring stop = spring_over_step(LIMIT_STIFFNESS, h, LIMIT_BETA, h);
+        if (joint->friction > 0)
+            system->rows[system->row_count++] = friction_row(v, h * joint->friction, stepper->options.sigma, mass);
+        if (is_moderate(joint->lower))
+            system->rows[system->row_count++] = limit_row(v, 1, position - joint->lower, stop, mass);
+        if (is_moderate(joint->upper))
+            system->rows[system->row_count++] = limit_row(v, -1, joint->upper - position, stop, mass);
+    }
+}
+
+static tac_status explain_failure(const tac_stepper *stepper, tac_status status)
+{
+    const sap_system *system = &stepper->system;
+    const tac_model *model = stepper->model;
+    const body_label body = tac_model_label(model, model->coordinates[system->failed_velocity].body);
+    if (status == TAC_ITERATION_LIMIT)
+        return TAC_FAIL(status, "%s: the step's residual is still %g after %d iterations", body.text, system->residual,
+                        system->iterations);
+    return TAC_FAIL(status, "%s: the step's numbers overflow, or its mass matrix is singular", body.text);
+}
+
+tac_status tac_stepper_solve(tac_stepper *stepper, const double *state, const double *control, const double *guess)
+{
+    TAC_TRY(check_inputs(stepper, state, control));
+    sap_system *system = &stepper->system;
+    const double *velocity = state + stepper->model->position_count;
+    tac_posture_place(stepper->posture, state);
+    system->row_count = 0;
+    for (int t = 0; t < system->block_count; t++) {
+        TAC_TRY(add_tree(stepper, t, velocity, control));
+        add_joint_rows(stepper, t, state);
+    }
+    TAC_TRY(tac_stepper_add_loads(stepper, control ? control + system->size : NULL));
+    TAC_TRY(TAC_SELECT_KERNEL(tac_stepper_find_contacts)(stepper));
+    if (!tac_sap_find_islands(system))
+        return TAC_FAIL(TAC_OUT_OF_CAPACITY, "the contacts couple more velocities than max_pairs = %d makes room for",
+                        stepper->options.max_pairs);
+
+    dense_copy(system->size, guess ? guess : velocity, system->velocity);
+    const tac_sap_options options = {stepper->options.tolerance, stepper->options.max_iterations};
+    tac_status status = TAC_SELECT_KERNEL(tac_sap_kernel)->solve(system, &options);
+    for (int v = 0; status == TAC_OK && v < system->size; v++)
+        if (!is_moderate(stepper->options.time_step * system->velocity[v])) {
+            system->failed_velocity = v;
+            status = TAC_STALLED;
+        }
+    return status == TAC_OK ? TAC_OK : explain_failure(stepper, status);
+}
+
+static tac_step_result describe_step(tac_stepper *stepper)
+{
+    const sap_system *system = &stepper->system;
+    tac_step_result result = {.contacts = stepper->contacts,
+                              .island_count = system->island_count,
+                              .iterations = system->iterations,
+                              .unique = TAC_SELECT_KERNEL(tac_sap_kernel)->is_smooth(system)};
+    const double rate = 1 / stepper->options.time_step;
+    for (int p = 0; p < system->patch_count; p++) {
+        const sap_patch *patch = &system->patches[p];
+        const step_pair *pair = &stepper->pairs[p];
+        for (int k = 0; k < patch->point_count; k++)
+            stepper->contacts[result.contact_count++] =
+                (tac_contact){pair->a,
+                              pair->b,
+                              vec3_add(pair->reference, quad3_lane(patch->arms, k)),
+                              patch->normal,
+                              -pair->manifold.points[k].depth,
+                              vec3_scale(rate, quad3_lane(patch->impulse, k))};
+        result.unique &= pair->manifold.unique || !patch_bears_load(patch);
+    }
+    for (int c = 0; c < stepper->cable_count; c++)
+        result.unique &= stepper->cables[c].unique;
+    return result;
+}
+
+void tac_stepper_finish(tac_stepper *stepper, const double *state, double *next_state, tac_step_result *result)
+{
+    const sap_system *system = &stepper->system;
+    tac_model_advance(stepper->model, state, system->velocity, stepper->options.time_step, next_state);
+    dense_copy(system->size, system->velocity, next_state + stepper->model->position_count);
+    if (result)
+        *result = describe_step(stepper);
+}
+
+tac_status tac_step(tac_stepper *stepper, const double *state, const double *control, double *next_state,
+                    tac_step_result *result)
+{
+    TAC_REQUIRE_POINTER(next_state);
+    TAC_TRY(tac_stepper_solve(stepper, state, control, NULL));
+    tac_stepper_finish(stepper, state, next_state, result);
+    return TAC_OK;
+}
+
+tac_status tac_rollout(tac_stepper *stepper, const double *initial_state, const double *controls, int step_count,
+                       double *states)
+{
+    TAC_TRY(check_inputs(stepper, initial_state, NULL));
+    TAC_TRY(require_count(step_count, 0, TAC_MAX_ROLLOUT_STEPS, "step_count"));
+    TAC_REQUIRE_POINTER(states);
+    const size_t state_size = (size_t)tac_stepper_state_size(stepper);
+    memmove(states, initial_state, state_size * sizeof *states);
+    for (int k = 0; k < step_count; k++, states += state_size) {
+        const double *control = controls ? controls + (size_t)k * stepper_control_size(stepper) : NULL;
+        const tac_status status = tac_step(stepper, states, control, states + state_size, NULL);
+        if (status != TAC_OK)
+            return TAC_FAIL(status, "step %d: %s", k, tac_last_message());
+    }
+    return TAC_OK;
+}

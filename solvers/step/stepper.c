@@ -1,0 +1,179 @@
+/* A stepper's memory and settings. */
+#include "solvers/step/stepper.h"
+
+#include "lib/status.h"
+
+enum {
+    PAIRS_FOR_A_GEOMETRY = 8,
+    /* Room for the Hessian's envelope, for each pair. A pile of a thousand boxes needs about half of it. */
+    FACTOR_ENTRIES_FOR_A_PAIR = 1024
+};
+
+tac_step_options tac_step_default_options(void)
+{
+    const tac_sap_options solver = tac_sap_default_options();
+    return (tac_step_options){.time_step = 1e-3,
+                              .margin = 0.01,
+                              .sigma = DEFAULT_SIGMA,
+                              .beta = 1,
+                              .tolerance = solver.tolerance,
+                              .max_iterations = solver.max_iterations};
+}
+
+static tac_status check_options(const tac_step_options *options)
+{
+    TAC_TRY(require_positive(options->time_step, "time_step"));
+    TAC_TRY(require_non_negative(options->margin, "margin"));
+    TAC_TRY(require_positive(options->sigma, "sigma"));
+    TAC_TRY(require_non_negative(options->beta, "beta"));
+    TAC_TRY(require_count(options->max_pairs, 0, TAC_MAX_STEP_PAIRS, "max_pairs"));
+    return tac_sap_check_options(&(tac_sap_options){options->tolerance, options->max_iterations});
+}
+
+static void take_system(tac_stepper *stepper)
+{
+    const tac_posture *posture = stepper->posture;
+    const int size = stepper->model->velocity_count, pairs = stepper->options.max_pairs;
+    size_t block_entries = 0;
+    for (int t = 0; t < posture->tree_count; t++)
+        block_entries += (size_t)posture->trees[t].size * posture->trees[t].size;
+    const size_t dense = (size_t)size * (size + 1) / 2;
+    const size_t sparse = 2 * block_entries + (size_t)pairs * FACTOR_ENTRIES_FOR_A_PAIR;
+    sap_system *system = &stepper->system;
+    tac_sap_system_take(system,
+                        (sap_capacity){size, 3 * size, pairs, 2 * (size_t)pairs, dense < sparse ? dense : sparse},
+                        &stepper->pool);
+    stepper->diagonal_by_position = tac_pool_take(&stepper->pool, posture->tree_count, sizeof(double *));
+    double *matrices = tac_pool_take(&stepper->pool, 2 * block_entries, sizeof *matrices);
+    if (stepper->pool.failed)
+        return;
+    system->size = size;
+    system->block_count = posture->tree_count;
+    for (int t = 0; t < posture->tree_count; t++) {
+        const body_tree *tree = &posture->trees[t];
+        system->blocks[t] = (sap_block){tree->size, tree->velocities, .matrix = matrices};
+        stepper->diagonal_by_position[t] = matrices + block_entries;
+        matrices += tree->size * tree->size;
+        for (int c = 0; c < tree->size; c++)
+            system->block_of[tree->velocities[c]] = t;
+    }
+}
+
+static void take_contacts(tac_stepper *stepper)
+{
+    memory_pool *pool = &stepper->pool;
+    const size_t pairs = (size_t)stepper->options.max_pairs, columns = 2 * (size_t)stepper->posture->greatest_depth;
+    size_t caches = 1;
+    while (caches < 2 * pairs)
+        caches *= 2;
+    stepper->cache_mask = (unsigned)caches - 1;
+    stepper->caches = tac_pool_take(pool, caches, sizeof *stepper->caches);
+    stepper->geometry_poses = tac_pool_take(pool, stepper->geometry_count, sizeof *stepper->geometry_poses);
+    stepper->bounds = tac_pool_take(pool, stepper->geometry_count, sizeof *stepper->bounds);
+    stepper->pairs = tac_pool_take(pool, pairs + 1, sizeof *stepper->pairs);
+    stepper->columns = tac_pool_take(pool, pairs * columns, sizeof *stepper->columns);
+    stepper->contacts = tac_pool_take(pool, pairs * TAC_MAX_MANIFOLD_POINTS, sizeof *stepper->contacts);
+    stepper->rates = tac_pool_take(pool, columns, sizeof *stepper->rates);
+    for (int g = 0; !pool->failed && g < stepper->geometry_count; g++)
+        stepper->bounds[g].geometry = g;
+}
+
+static void take_bodies(tac_stepper *stepper)
+{
+    memory_pool *pool = &stepper->pool;
+    const tac_posture *posture = stepper->posture;
+    const size_t bodies = (size_t)stepper->body_count, size = (size_t)stepper->model->velocity_count;
+    stepper->loads = tac_pool_take(pool, bodies, sizeof *stepper->loads);
+    stepper->body_poses = tac_pool_take(pool, bodies, sizeof *stepper->body_poses);
+    stepper->wrenches = tac_pool_take(pool, 6 * bodies, sizeof *stepper->wrenches);
+    stepper->first_body = tac_pool_take(pool, posture->tree_count, sizeof *stepper->first_body);
+    stepper->next_body = tac_pool_take(pool, bodies, sizeof *stepper->next_body);
+    stepper->joint_rates = tac_pool_take(pool, size, sizeof *stepper->joint_rates);
+    stepper->adjoint = tac_pool_take(pool, size, sizeof *stepper->adjoint);
+    stepper->costate = tac_pool_take(pool, 2 * size, sizeof *stepper->costate);
+    if (pool->failed)
+        return;
+    for (int t = 0; t < posture->tree_count; t++)
+        stepper->first_body[t] = -1;
+    for (int b = stepper->body_count - 1; b >= 0; b--) {
+        stepper->body_poses[b].attitude.w = 1;
+        const int tree = posture->links[link_of_body(stepper->model, b)].tree;
+        if (tree >= 0) {
+            stepper->next_body[b] = stepper->first_body[tree];
+            stepper->first_body[tree] = b;
+        }
+    }
+}
+
+tac_status tac_stepper_create(const tac_model *model, const tac_step_options *options, tac_stepper **out)
+{
+    TAC_REQUIRE_POINTER(model);
+    TAC_REQUIRE_POINTER(out);
+    tac_stepper made = {.model = model,
+                        .options = options ? *options : tac_step_default_options(),
+                        .body_count = model->body_count,
+                        .geometry_count = model->geometry_count};
+    TAC_TRY(check_options(&made.options));
+    if (model->velocity_count == 0)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the model has no joint that moves");
+    TAC_TRY(tac_model_check_inertias(model));
+    const int all_pairs = model->geometry_count * (model->geometry_count - 1) / 2;
+    if (made.options.max_pairs == 0)
+        made.options.max_pairs = PAIRS_FOR_A_GEOMETRY * model->geometry_count;
+    if (made.options.max_pairs > all_pairs)
+        made.options.max_pairs = all_pairs;
+
+    TAC_TRY(tac_posture_create(model, &made.posture));
+    take_system(&made);
+    take_contacts(&made);
+    take_bodies(&made);
+    tac_stepper *stepper = tac_pool_take(&made.pool, 1, sizeof made);
+    if (!stepper) {
+        tac_stepper_destroy(&made);
+        return TAC_OUT_OF_MEMORY;
+    }
+    *stepper = made;
+    *out = stepper;
+    return TAC_OK;
+}
+
+void tac_stepper_destroy(tac_stepper *stepper)
+{
+    if (!stepper)
+        return;
+    for (int c = 0; c < stepper->cable_count; c++) {
+        tac_cable_state_destroy(stepper->cables[c].path);
+        tac_release(stepper->cables[c].gradient);
+    }
+    tac_release(stepper->cables);
+    tac_posture_destroy(stepper->posture);
+    tac_pool_release(stepper->pool);
+}
+
+tac_status tac_stepper_check(const tac_stepper *stepper)
+{
+    TAC_REQUIRE_POINTER(stepper);
+    const tac_model *model = stepper->model;
+    if (model->body_count != stepper->body_count || model->geometry_count != stepper->geometry_count ||
+        model->mimic_count != stepper->posture->mimic_count)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the model has grown since the stepper was made");
+    return TAC_OK;
+}
+
+int tac_stepper_state_size(const tac_stepper *stepper)
+{
+    return stepper ? stepper->model->position_count + stepper->model->velocity_count : 0;
+}
+
+int tac_stepper_control_size(const tac_stepper *stepper)
+{
+    return stepper ? stepper_control_size(stepper) : 0;
+}
+
+tac_status tac_stepper_set_time_step(tac_stepper *stepper, double time_step)
+{
+    TAC_REQUIRE_POINTER(stepper);
+    TAC_TRY(require_positive(time_step, "time_step"));
+    stepper->options.time_step = time_step;
+    return TAC_OK;
+}

@@ -1,0 +1,79 @@
+/* The step's Jacobians against finite differences, in every regime. */
+#include "support/step_scenes.h"
+#include "tests/support/testing.h"
+
+static void check_probe(step_scene *scene, step_input input, bool is_force)
+{
+    if (input_width(scene, input) == 0)
+        return;
+    step_probe probe;
+    probe_step(scene, input, is_force, &probe);
+    tac_check_options options = tac_check_default_options();
+    options.least_size = 1e-6;
+    const tac_status status = tac_check_jacobian(&probe.function, probe.jacobian, &options, NULL);
+    cr_assert(status == TAC_OK, "input %d, force %d: %s", input, is_force, tac_last_message());
+}
+
+static void check_scene(step_scene (*build)(random_stream *))
+{
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        random_stream random = {seed};
+        step_scene scene = build(&random);
+        for (step_input input = BY_STATE; input < STEP_INPUT_COUNT; input++)
+            check_probe(&scene, input, false);
+        if (scene.from != scene.on) {
+            double next[SCENE_ROOM];
+            tac_step_result result;
+            assert_ok(tac_step(scene.stepper, scene.state, scene.control, next, &result));
+            cr_assert(tac_step_force(&result, scene.from, scene.on).z != 0, "the geometries do not touch");
+            check_probe(&scene, BY_STATE, true);
+            check_probe(&scene, BY_CONTROL, true);
+        }
+        scene_destroy(&scene);
+    }
+}
+
+Test(step_jacobians, stuck_arm)
+{
+    check_scene(stuck_arm);
+}
+
+Test(step_jacobians, sliding_arm)
+{
+    check_scene(sliding_arm);
+}
+
+Test(step_jacobians, arm_at_limits)
+{
+    check_scene(arm_at_limits);
+}
+
+Test(step_jacobians, arm_with_cable)
+{
+    check_scene(arm_with_cable);
+}
+
+Test(step_jacobians, stuck_box)
+{
+    check_scene(stuck_box);
+}
+
+Test(step_jacobians, sliding_box)
+{
+    check_scene(sliding_box);
+}
+
+Test(step_jacobians, two_sliding_boxes)
+{
+    check_scene(two_sliding_boxes);
+}
+
+Test(step_jacobians, arm_touching_body)
+{
+    check_scene(arm_touching_body);
+}
+
+Test(step_jacobians, hand_touching_itself)
+{
+    check_scene(hand_touching_itself);
+}
