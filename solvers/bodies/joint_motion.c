@@ -15,7 +15,6 @@
 
 #include <tactus/distance.h>
 
-#pragma weak tac_distance
 #pragma weak tac_motion_default_options
 
 typedef struct joint_line {
