@@ -39,14 +39,15 @@ tac_status tac_posture_differentiate_jacobian(tac_posture *posture, tac_body_poi
     memset(derivative, 0, 6 * n * n * sizeof *derivative);
     const jacobian_column *columns = posture->columns;
     const int count = tac_posture_point_columns(posture, point, posture->columns);
-    for (int j = 0; j < count; j++) {
-        for (int k = 0; k < count; k++) {
-            double *entry = derivative + (size_t)columns[j].velocity * n + columns[k].velocity;
-            if (k < j && columns[k].group != columns[j].group)
-                add_pose_rate(vec3_cross(columns[k].angular, columns[j].linear),
-                              vec3_cross(columns[k].angular, columns[j].angular), entry, n * n);
-            else
-                add_pose_rate(vec3_cross(columns[j].angular, columns[k].linear), (vec3){0}, entry, n * n);
+    for (const jacobian_column *j = columns; j < columns + count; j++) {
+        for (const jacobian_column *k = columns; k <= j; k++) {
+            double *j_by_k = derivative + (size_t)j->velocity * n + k->velocity;
+            const vec3 linear = vec3_cross(k->angular, j->linear);
+            if (k->group != j->group)
+                add_pose_rate(linear, vec3_cross(k->angular, j->angular), j_by_k, n * n);
+            else if (k != j)
+                add_down_column(vec3_cross(j->angular, k->linear), j_by_k, n * n);
+            add_down_column(linear, derivative + (size_t)k->velocity * n + j->velocity, n * n);
         }
     }
     return TAC_OK;

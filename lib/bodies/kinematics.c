@@ -1,81 +1,8 @@
-/* Forward kinematics and Jacobians. */
-#include <math.h>
+/* Poses and Jacobians of a placed posture. */
 #include <string.h>
 
 #include "lib/bodies/posture.h"
 #include "lib/status.h"
-
-static tac_pose place_in(const posture_link *link, const tac_pose *local)
-{
-    return (tac_pose){vec3_add(link->pose.position, mat3_apply(link->rotation, local->position)),
-                      quaternion_multiply(link->pose.attitude, local->attitude)};
-}
-
-static void place_free_joint(const model_link *joint, const posture_link *parent, const double *q, body_tree *tree,
-                             posture_link *link, freedom *freedoms)
-{
-    link->pose = free_pose_load(q);
-    const quaternion turn = joint->placement.attitude;
-    const bool in_world_axes = joint->parent == WORLD_LINK && turn.x == 0 && turn.y == 0 && turn.z == 0;
-    mat3 axes = mat3_identity();
-    if (in_world_axes) {
-        link->pose.position = vec3_add(link->pose.position, joint->placement.position);
-    } else {
-        const tac_pose base = place_in(parent, &joint->placement);
-        axes = quaternion_matrix(base.attitude);
-        link->pose = tac_pose_compose(base, link->pose);
-    }
-    link->rotation = quaternion_matrix(link->pose.attitude);
-    if (freedoms->link == tree->links[0]) {
-        tree->origin = link->pose.position;
-        tree->lone = in_world_axes && tree->link_count == 1;
-    }
-    const vec3 arm = vec3_sub(link->pose.position, tree->origin);
-    for (int k = 0; k < 3; k++) {
-        const vec3 axis = mat3_column(axes, k);
-        freedoms[k].axis = (screw){.linear = axis};
-        freedoms[3 + k].axis = (screw){axis, vec3_cross(arm, axis)};
-    }
-}
-
-static void place_tree(tac_posture *posture, body_tree *tree, const double *q)
-{
-    for (int i = 0; i < tree->link_count; i++) {
-        const model_link *joint = &posture->model->links[tree->links[i]];
-        const posture_link *parent = &posture->links[joint->parent];
-        posture_link *link = &posture->links[tree->links[i]];
-        freedom *last = &posture->freedoms[link->last_freedom];
-        if (joint->type == TAC_JOINT_FREE) {
-            place_free_joint(joint, parent, q + joint->position, tree, link, last - 5);
-            continue;
-        }
-        const bool turns = joint->type == TAC_JOINT_REVOLUTE;
-        const double position = joint->ratio * q[joint->position] + joint->offset;
-        tac_pose local = joint->placement;
-        if (turns) {
-            const double c = cos(position / 2), s = sin(position / 2);
-            const quaternion a = local.attitude, b = joint->half_turned;
-            local.attitude = (quaternion){c * a.w + s * b.w, c * a.x + s * b.x, c * a.y + s * b.y, c * a.z + s * b.z};
-        }
-        link->pose = place_in(parent, &local);
-        link->rotation = quaternion_matrix(link->pose.attitude);
-        const vec3 direction = mat3_apply(link->rotation, joint->axis);
-        if (!turns)
-            link->pose.position = vec3_add(link->pose.position, vec3_scale(position, direction));
-        if (i == 0)
-            tree->origin = link->pose.position;
-        const vec3 axis = vec3_scale(joint->ratio, direction);
-        last->axis = turns ? (screw){axis, vec3_cross(vec3_sub(link->pose.position, tree->origin), axis)}
-                           : (screw){.linear = axis};
-    }
-}
-
-void tac_posture_place(tac_posture *posture, const double *q)
-{
-    posture->links[WORLD_LINK].acceleration.linear = vec3_scale(-1, posture->model->gravity);
-    for (int t = 0; t < posture->tree_count; t++)
-        place_tree(posture, &posture->trees[t], q);
-}
 
 tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body)
 {

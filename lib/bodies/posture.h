@@ -10,6 +10,7 @@
 #define TACTUS_LIB_BODIES_POSTURE_H
 
 #include "lib/bodies/model.h"
+#include "lib/instruction_set.h"
 
 /*
  * One way in which a joint moves. A free joint has two groups of three, its translations and then its rotations; any
@@ -30,6 +31,7 @@ typedef struct freedom {
 typedef struct posture_link {
     tac_pose pose;
     mat3 rotation;
+    quaternion turn;                          /* its attitude in its parent, unless it is free */
     int tree;                                 /* -1 for the world */
     int last_freedom;                         /* -1 for the world */
     int depth;                                /* how many freedoms move it */
@@ -62,7 +64,7 @@ typedef struct jacobian_column {
     int group;    /* equal in the columns of one group */
 } jacobian_column;
 
-/* How a freedom's axis S changes as seen from the bodies beyond it; diff/bodies/tree_dynamics.c has the formulae. */
+/* How a freedom's axis S changes as seen from the bodies beyond it; diff/bodies has the formulae. */
 typedef struct axis_rates {
     vec3 turning;
     screw by_position, by_velocity;
@@ -85,6 +87,24 @@ struct tac_posture {
     double *whole, *displacement;       /* each as long as q */
 };
 
+typedef void place_links_function(tac_posture *posture, const double *q);
+TAC_DECLARE_KERNEL(place_links_function, tac_place_links);
+
+typedef struct tree_dynamics {
+    void (*weigh)(tac_posture *posture, const body_tree *tree);
+    void (*mass_matrix)(const tac_posture *posture, const body_tree *tree, double *mass_matrix);
+    void (*inverse_dynamics)(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
+                             double *tau);
+} tree_dynamics;
+TAC_DECLARE_KERNEL(const tree_dynamics, tac_tree_dynamics);
+
+/* The world pose of what has a pose in a link's frame. */
+TAC_INLINE tac_pose place_in(const posture_link *link, const tac_pose *local)
+{
+    return (tac_pose){vec3_add(link->pose.position, mat3_apply(link->rotation, local->position)),
+                      quaternion_multiply(link->pose.attitude, local->attitude)};
+}
+
 /* Refuses a posture that is NULL, or older than its model's last moving joint. */
 tac_status tac_posture_check(const tac_posture *posture);
 
@@ -92,7 +112,10 @@ tac_status tac_posture_check(const tac_posture *posture);
 tac_status tac_posture_check_point(const tac_posture *posture, tac_body_point point);
 
 /* Forward kinematics: the links' poses and the freedoms' axes. All else needs it first. */
-void tac_posture_place(tac_posture *posture, const double *q);
+static inline void tac_posture_place(tac_posture *posture, const double *q)
+{
+    TAC_SELECT_KERNEL(tac_place_links)(posture, q);
+}
 
 /* The world pose of a body, or of TAC_WORLD. */
 tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body);
@@ -110,14 +133,23 @@ int tac_posture_columns(const tac_posture *posture, int body, vec3 point, jacobi
 int tac_posture_point_columns(const tac_posture *posture, tac_body_point point, jacobian_column *columns);
 
 /* Finds the links' inertias in the world. What follows needs it first. */
-void tac_tree_weigh(tac_posture *posture, const body_tree *tree);
+static inline void tac_tree_weigh(tac_posture *posture, const body_tree *tree)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->weigh(posture, tree);
+}
 
 /* Writes the tree's whole block of M (size x size). */
-void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix);
+static inline void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->mass_matrix(posture, tree, mass_matrix);
+}
 
 /* Writes tau = M a + bias, or the bias if a is NULL. All three are indexed by the tree's columns. */
-void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
-                               double *tau);
+static inline void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v,
+                                             const double *a, double *tau)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->inverse_dynamics(posture, tree, v, a, tau);
+}
 
 /* Checks the arguments of inverse or forward dynamics, whose `input` is a or tau. */
 tac_status tac_posture_check_dynamics(const tac_posture *posture, const double *v, const char *input_name,
@@ -129,15 +161,18 @@ void tac_tree_find_efforts(tac_posture *posture, const body_tree *tree, const do
 /* Forward dynamics into `whole`, leaving each tree weighed and its factor in `factors`. Fails if M is singular. */
 tac_status tac_posture_accelerate(tac_posture *posture, const double *v, const double *tau);
 
+static inline void add_down_column(vec3 entries, double *column, size_t stride)
+{
+    column[0] += entries.x;
+    column[stride] += entries.y;
+    column[2 * stride] += entries.z;
+}
+
 /* Adds a linear and an angular part down a column of a matrix. */
 static inline void add_pose_rate(vec3 linear, vec3 angular, double *column, size_t stride)
 {
-    column[0] += linear.x;
-    column[stride] += linear.y;
-    column[2 * stride] += linear.z;
-    column[3 * stride] += angular.x;
-    column[4 * stride] += angular.y;
-    column[5 * stride] += angular.z;
+    add_down_column(linear, column, stride);
+    add_down_column(angular, column + 3 * stride, stride);
 }
 
 /*

@@ -15,8 +15,6 @@
 
 #include <tactus/distance.h>
 
-#pragma weak tac_motion_default_options
-
 typedef struct joint_line {
     tac_posture *posture;
     const double *from, *displacement;

@@ -28,6 +28,27 @@ Test(dynamics, pendulum_has_its_closed_form)
     destroy_sample(&s);
 }
 
+Test(dynamics, any_angle_is_exact_to_rounding_on_every_instruction_set)
+{
+    random_stream random = {1};
+    tac_model *model;
+    assert_ok(tac_model_create(&model));
+    const tac_body wheel = tac_model_default_body(TAC_JOINT_REVOLUTE);
+    assert_ok(tac_model_add_body(model, &wheel, NULL));
+    sample s = sample_of(model, &random);
+    for (int set = 0; tac_use_instruction_set((tac_instruction_set)set) == TAC_OK; set++) {
+        for (int i = -2000; i < 2000; i++) {
+            const double angle = i % 2 ? copysign(random_magnitude(&random, 1e-3, 1e12), i) : i * M_PI / 4;
+            tac_pose pose;
+            assert_ok(tac_posture_set_positions(s.posture, &angle));
+            assert_ok(tac_posture_body_pose(s.posture, 0, &pose));
+            assert_near(pose.attitude.w, cos(angle / 2), 6e-16);
+            assert_near(pose.attitude.z, sin(angle / 2), 6e-16);
+        }
+    }
+    destroy_sample(&s);
+}
+
 typedef struct body_motion {
     double jacobian[6 * MOST];
     mat3 inertia;

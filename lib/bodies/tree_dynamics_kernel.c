@@ -3,7 +3,7 @@
 
 #include "lib/bodies/posture.h"
 
-void tac_tree_weigh(tac_posture *posture, const body_tree *tree)
+static void weigh(tac_posture *posture, const body_tree *tree)
 {
     const model_link *joints = posture->model->links;
     for (int i = 0; i < tree->link_count; i++) {
@@ -34,7 +34,7 @@ static void lone_mass_matrix(const spatial_inertia *inertia, double *mass_matrix
     memcpy(mass_matrix, rows, sizeof rows);
 }
 
-void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
+static void find_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
 {
     if (tree->lone) {
         lone_mass_matrix(&posture->links[tree->links[0]].inertia, mass_matrix);
@@ -91,8 +91,7 @@ static inline void cross_group(const freedom *group, int count, const double *v,
     *velocity = screw_add(*velocity, motion);
 }
 
-void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
-                               double *tau)
+static void inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a, double *tau)
 {
     const model_link *joints = posture->model->links;
     posture_link *links = posture->links;
@@ -130,3 +129,5 @@ void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, cons
     for (int k = 0; k < tree->freedom_count; k++)
         tau[freedoms[k].column] += screw_dot(freedoms[k].axis, links[freedoms[k].link].subtree_force);
 }
+
+const tree_dynamics TAC_KERNEL(tac_tree_dynamics) = {weigh, find_mass_matrix, inverse_dynamics};
