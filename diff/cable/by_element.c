@@ -92,61 +92,61 @@ static tac_status raise_end(const tac_surface *surface, const tac_surface_frame 
 }
 
 /* Sets the motion that one parameter of a group gives its link. */
-static tac_status raise_link(tac_cable_state *state, int index, const parameter_group *group, int member)
+static tac_status raise_link(const cable_response *response, int index, const parameter_group *group, int member)
 {
-    const cable_link *link = &state->path.links[index];
-    const tac_geodesic *arc = &node_of(&state->path, link)->arc;
+    const cable_link *link = &response->path->links[index];
+    const tac_geodesic *arc = &node_of(response->path, link)->arc;
     const double start[ARC_FREEDOMS] = {[SHIFT] = group->shift[member], [TURN] = group->turn[member]};
-    link_motion *motion = &state->motions[index];
+    link_motion *motion = &response->motions[index];
     TAC_TRY(
         raise_end(group->surface, &arc->first, &link->first, group->first + member, (vec3){0, 0, 0}, &motion->first));
     return raise_end(group->surface, &arc->last, &link->last, group->first + member, variation_at_last(arc, start),
                      &motion->last);
 }
 
-static void write_mixed(tac_cable_state *state, double *column, size_t stride)
+static void write_mixed(const cable_response *response, double *column, size_t stride)
 {
-    tac_cable_respond(state);
-    tac_cable_vary_gradient(state, -1, (vec3){0, 0, 0}, column, stride);
+    tac_cable_respond(response);
+    tac_cable_vary_gradient(response, -1, (vec3){0, 0, 0}, column, stride);
 }
 
-static tac_status by_parameters(tac_cable_state *state, int index, const tac_cable_element_derivatives *derivatives)
+static tac_status by_parameters(const cable_response *response, int index, const tac_cable_element_derivatives *derivatives)
 {
-    const cable_node *node = node_of(&state->path, &state->path.links[index]);
+    const cable_node *node = node_of(response->path, &response->path->links[index]);
     const int count = tac_surface_parameter_count(node->surface);
     for (int first = 0; first < count; first += GROUP) {
         parameter_group group = {.surface = node->surface, .first = first, .count = count - first};
         if (group.count > GROUP)
             group.count = GROUP;
-        TAC_TRY(tac_surface_integrate(node->surface, &node->arc, &state->options.surface, add_sources, &group));
+        TAC_TRY(tac_surface_integrate(node->surface, &node->arc, response->options, add_sources, &group));
         for (int i = 0; i < group.count; i++) {
             if (derivatives->gradient)
                 derivatives->gradient[6 + first + i] = group.stretch[i];
             if (derivatives->mixed) {
-                tac_cable_clear_motions(state);
-                TAC_TRY(raise_link(state, index, &group, i));
-                write_mixed(state, derivatives->mixed + 6 + first + i, 6 + count);
+                tac_cable_clear_motions(response);
+                TAC_TRY(raise_link(response, index, &group, i));
+                write_mixed(response, derivatives->mixed + 6 + first + i, 6 + count);
             }
         }
     }
     return TAC_OK;
 }
 
-static void by_place(tac_cable_state *state, int index, const tac_cable_element_derivatives *derivatives)
+static void by_place(const cable_response *response, int index, const tac_cable_element_derivatives *derivatives)
 {
-    const cable_node *node = node_of(&state->path, &state->path.links[index]);
+    const cable_node *node = node_of(response->path, &response->path->links[index]);
     const mat3 body = quaternion_matrix(node->place.body.attitude);
     const vec3 zero = {0, 0, 0};
     if (derivatives->gradient) {
         vec3 by_position, by_rotation;
-        link_gradient(&state->path, index, zero, &by_position, &by_rotation);
+        link_gradient(response->path, index, zero, &by_position, &by_rotation);
         vec3_store(derivatives->gradient, mat3_apply_transposed(body, by_position));
         vec3_store(derivatives->gradient + 3, mat3_apply_transposed(body, by_rotation));
     }
     for (int k = 0; derivatives->mixed && k < 6; k++) {
-        tac_cable_clear_motions(state);
-        tac_cable_move_link(state, index, mat3_apply(body, vec3_axis(k)), mat3_apply(body, vec3_axis(k - 3)), zero);
-        write_mixed(state, derivatives->mixed + k, 6 + tac_surface_parameter_count(node->surface));
+        tac_cable_clear_motions(response);
+        tac_cable_move_link(response, index, mat3_apply(body, vec3_axis(k)), mat3_apply(body, vec3_axis(k - 3)), zero);
+        write_mixed(response, derivatives->mixed + k, 6 + tac_surface_parameter_count(node->surface));
     }
 }
 
@@ -169,11 +169,12 @@ tac_status tac_cable_differentiate_element(tac_cable_state *state, int element,
         clear(derivatives->mixed, 6 * columns * state->cable->body_count);
         return TAC_OK;
     }
+    const cable_response response = tac_cable_begin_response(state);
     const int index = link_at(&state->path, element);
-    const tac_status status = by_parameters(state, index, derivatives);
+    const tac_status status = by_parameters(&response, index, derivatives);
     if (status == TAC_CALLBACK_FAILED)
         return TAC_FAIL(status, "element %d: the surface gave no derivative by a parameter", element);
     TAC_TRY(tac_cable_blame(state->cable, element, status));
-    by_place(state, index, derivatives);
+    by_place(&response, index, derivatives);
     return TAC_OK;
 }

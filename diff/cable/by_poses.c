@@ -14,23 +14,23 @@ static void find_gradient(const tac_cable_state *state, double *gradient)
     }
 }
 
-static void move_body(tac_cable_state *state, int slot, vec3 translation, vec3 rotation)
+static void move_body(const cable_response *response, int slot, vec3 translation, vec3 rotation)
 {
-    const cable_path *path = &state->path;
-    tac_cable_clear_motions(state);
+    const cable_path *path = response->path;
+    tac_cable_clear_motions(response);
     for (int i = 0; i < path->link_count; i++) {
-        if (state->cable->slots[path->links[i].element] == slot)
-            tac_cable_move_link(state, i, translation, rotation, arm_of(node_of(path, &path->links[i])));
+        if (response->cable->slots[path->links[i].element] == slot)
+            tac_cable_move_link(response, i, translation, rotation, arm_of(node_of(path, &path->links[i])));
     }
 }
 
-static void write_shifts(const tac_cable_state *state, double *column, size_t stride)
+static void write_shifts(const cable_response *response, double *column, size_t stride)
 {
-    for (int i = 0; i < state->path.link_count; i++) {
-        double *rows = column + 6 * stride * state->path.links[i].element;
+    for (int i = 0; i < response->path->link_count; i++) {
+        double *rows = column + 6 * stride * response->path->links[i].element;
         for (int k = 0; k < 3; k++) {
-            rows[k * stride] = vec3_at(state->motions[i].first.shift, k);
-            rows[(3 + k) * stride] = vec3_at(state->motions[i].last.shift, k);
+            rows[k * stride] = vec3_at(response->motions[i].first.shift, k);
+            rows[(3 + k) * stride] = vec3_at(response->motions[i].last.shift, k);
         }
     }
 }
@@ -55,14 +55,15 @@ tac_status tac_cable_differentiate(tac_cable_state *state, const tac_cable_deriv
 
     if (derivatives->jacobian)
         memset(derivatives->jacobian, 0, sizeof(double[6]) * state->path.node_count * n);
+    const cable_response response = tac_cable_begin_response(state);
     for (int column = 0; column < n; column++) {
         const vec3 translation = vec3_axis(column % 6), rotation = vec3_axis(column % 6 - 3);
-        move_body(state, column / 6, translation, rotation);
-        tac_cable_respond(state);
+        move_body(&response, column / 6, translation, rotation);
+        tac_cable_respond(&response);
         if (derivatives->hessian)
-            tac_cable_vary_gradient(state, column / 6, translation, derivatives->hessian + column, n);
+            tac_cable_vary_gradient(&response, column / 6, translation, derivatives->hessian + column, n);
         if (derivatives->jacobian)
-            write_shifts(state, derivatives->jacobian + column, n);
+            write_shifts(&response, derivatives->jacobian + column, n);
     }
     if (derivatives->hessian)
         symmetrise(derivatives->hessian, n);

@@ -4,9 +4,14 @@
 
 #include <string.h>
 
-void tac_cable_clear_motions(tac_cable_state *state)
+cable_response tac_cable_begin_response(tac_cable_state *state)
 {
-    memset(state->motions, 0, state->path.link_count * sizeof *state->motions);
+    return (cable_response){state->cable, tac_cable_linearise(state), &state->options.surface, state->motions, state->step};
+}
+
+void tac_cable_clear_motions(const cable_response *response)
+{
+    memset(response->motions, 0, response->path->link_count * sizeof *response->motions);
 }
 
 static end_motion rigid_motion(const cable_end *end, vec3 translation, vec3 rotation, vec3 arm)
@@ -16,21 +21,21 @@ static end_motion rigid_motion(const cable_end *end, vec3 translation, vec3 rota
                         .turn = -vec3_dot(rotation, end->normal)};
 }
 
-void tac_cable_move_link(tac_cable_state *state, int link, vec3 translation, vec3 rotation, vec3 arm)
+void tac_cable_move_link(const cable_response *response, int link, vec3 translation, vec3 rotation, vec3 arm)
 {
-    state->motions[link].first = rigid_motion(&state->path.links[link].first, translation, rotation, arm);
-    state->motions[link].last = rigid_motion(&state->path.links[link].last, translation, rotation, arm);
+    response->motions[link].first = rigid_motion(&response->path->links[link].first, translation, rotation, arm);
+    response->motions[link].last = rigid_motion(&response->path->links[link].last, translation, rotation, arm);
 }
 
-void tac_cable_respond(tac_cable_state *state)
+void tac_cable_respond(const cable_response *response)
 {
-    const cable_path *path = &state->path;
+    const cable_path *path = response->path;
     /* Length is stationary, so its gradient needs no adjoint, and nothing here solves the transposed system. */
     const implicit_system system = {ARC_FREEDOMS * path->link_count, path, tac_cable_solve_jacobian, NULL};
-    tac_cable_vary_errors(path, state->motions, state->step);
-    implicit_forward(&system, 1, state->step);
-    tac_cable_add_variations(path, state->step, state->motions);
-    tac_cable_find_swings(path, state->motions);
+    tac_cable_vary_errors(path, response->motions, response->step);
+    implicit_forward(&system, 1, response->step);
+    tac_cable_add_variations(path, response->step, response->motions);
+    tac_cable_find_swings(path, response->motions);
 }
 
 /* The change of lever x direction. */
@@ -39,18 +44,18 @@ static vec3 vary_moment(vec3 lever, vec3 shift, vec3 direction, vec3 swing)
     return vec3_add(vec3_cross(shift, direction), vec3_cross(lever, swing));
 }
 
-void tac_cable_vary_gradient(const tac_cable_state *state, int slot, vec3 translation, double *column, size_t stride)
+void tac_cable_vary_gradient(const cable_response *response, int slot, vec3 translation, double *column, size_t stride)
 {
-    const cable_path *path = &state->path;
+    const cable_path *path = response->path;
     const vec3 zero = {0, 0, 0};
-    for (int row = 0; row < 6 * state->cable->body_count; row++)
+    for (int row = 0; row < 6 * response->cable->body_count; row++)
         column[row * stride] = 0;
     for (int i = 0; i < path->link_count; i++) {
         const cable_link *link = &path->links[i];
-        const int own_slot = state->cable->slots[link->element];
+        const int own_slot = response->cable->slots[link->element];
         if (own_slot < 0)
             continue;
-        const link_motion *motion = &state->motions[i];
+        const link_motion *motion = &response->motions[i];
         const vec3 swing_out = i + 1 < path->link_count ? motion[1].swing : zero;
         const vec3 arm = arm_of(node_of(path, link)), pivot_shift = own_slot == slot ? translation : zero;
         const vec3 in = vary_moment(vec3_add(arm, link->first.lever), vec3_sub(motion->first.shift, pivot_shift),

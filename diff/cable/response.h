@@ -1,7 +1,7 @@
 /*
  * How a solved path answers to a change of one parameter, be it of a pose or of a surface.
  *
- * The caller writes into the state's motions what the change does to the arcs' ends while their natural variations are
+ * The caller writes into the motions what the change does to the arcs' ends while their natural variations are
  * held. That is F_p in sparse form. The implicit engine gives the variations that keep the path smooth.
  */
 #ifndef TACTUS_DIFF_CABLE_RESPONSE_H
@@ -9,18 +9,29 @@
 
 #include "solvers/cable/path.h"
 
-void tac_cable_clear_motions(tac_cable_state *state);
+typedef struct cable_response {
+    const tac_cable *cable;
+    const cable_path *path;
+    const tac_surface_options *options;
+    link_motion *motions; /* (link_count) */
+    double *step;         /* Workspace. */
+} cable_response;
+
+/* It borrows the state's workspace, and lasts until the state's next use. */
+cable_response tac_cable_begin_response(tac_cable_state *state);
+
+void tac_cable_clear_motions(const cable_response *response);
 
 /* Sets a link's motion to a translation, and a rotation about a pivot from which its element's origin is at `arm`. */
-void tac_cable_move_link(tac_cable_state *state, int link, vec3 translation, vec3 rotation, vec3 arm);
+void tac_cable_move_link(const cable_response *response, int link, vec3 translation, vec3 rotation, vec3 arm);
 
 /* Turns the held motions into those of the path that stays smooth. */
-void tac_cable_respond(tac_cable_state *state);
+void tac_cable_respond(const cable_response *response);
 
 /*
  * Writes the resulting change of the gradient by the poses into a column whose entries are `stride` apart. The origin
  * of the body in `slot`, which is the pivot of its torques, has moved by `translation`.
  */
-void tac_cable_vary_gradient(const tac_cable_state *state, int slot, vec3 translation, double *column, size_t stride);
+void tac_cable_vary_gradient(const cable_response *response, int slot, vec3 translation, double *column, size_t stride);
 
 #endif

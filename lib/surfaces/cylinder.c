@@ -60,6 +60,13 @@ static tac_status frame_at(const tac_surface *cylinder, vec3 point, vec3 directi
     return TAC_OK;
 }
 
+static void set_flat_jacobi(tac_geodesic *arc)
+{
+    arc->jacobi[SHIFT_BY_SHIFT] = arc->jacobi[TURN_BY_TURN] = 1;
+    arc->jacobi[SHIFT_BY_TURN] = arc->length;
+    arc->jacobi[TURN_BY_SHIFT] = 0;
+}
+
 static tac_status shoot(const tac_surface *cylinder, const tac_surface_options *options, tac_geodesic *arc)
 {
     (void)options;
@@ -68,10 +75,29 @@ static tac_status shoot(const tac_surface *cylinder, const tac_surface_options *
     const double angle = arc->length * circular / cylinder->size;
     const vec3 normal = vec3_add_scaled(vec3_scale(cos(angle), first->normal), sin(angle), around_x(first->normal));
     arc->last = helix_frame(cylinder->size, first->point.x + axial * arc->length, normal, axial, circular);
-    arc->jacobi[SHIFT_BY_SHIFT] = arc->jacobi[TURN_BY_TURN] = 1;
-    arc->jacobi[SHIFT_BY_TURN] = arc->length;
-    arc->jacobi[TURN_BY_SHIFT] = 0;
+    set_flat_jacobi(arc);
     return TAC_OK;
+}
+
+/* Unrolled, the cable is a straight line. Its angle keeps the whole turns of the arc that is near. */
+static bool span(const tac_surface *cylinder, vec3 from, vec3 to, const tac_geodesic *near, tac_geodesic *arc)
+{
+    const double radius = cylinder->size, sense = copysign(1, -near->first.binormal.x);
+    double in, out;
+    const vec3 first = circle_tangency(without_x(from), vec3_scale(sense, around_x(from)), radius, &in);
+    const vec3 last = circle_tangency(without_x(to), vec3_scale(-sense, around_x(to)), radius, &out);
+    double angle = atan2(sense * vec3_dot(last, around_x(first)), vec3_dot(last, first));
+    const double missing = near->length * fabs(near->first.binormal.x) / radius - angle;
+    if (fabs(missing) > M_PI)
+        angle += 2 * M_PI * round(missing / (2 * M_PI));
+
+    const double run = in + radius * angle + out, rise = to.x - from.x, slope = rise / run;
+    const double length = sqrt(run * run + rise * rise), axial = rise / length, circular = sense * run / length;
+    arc->first = helix_frame(radius, from.x + slope * in, first, axial, circular);
+    arc->last = helix_frame(radius, to.x - slope * out, last, axial, circular);
+    arc->length = radius * angle * length / run;
+    set_flat_jacobi(arc);
+    return angle > 0;
 }
 
 static vec3 reseat(const tac_surface *cylinder, const tac_surface_frame *old)
@@ -95,6 +121,7 @@ static const surface_type cylinder_type = {
     .lowest = lowest,
     .frame = frame_at,
     .shoot = shoot,
+    .span = span,
     .reseat = reseat,
     .chart = chart,
 };

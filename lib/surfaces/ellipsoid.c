@@ -1,5 +1,5 @@
 /* The ellipsoid x'Dx = 1, with D diagonal. */
-#include "lib/surfaces/series.h"
+#include "lib/surfaces/ellipsoid_kernel.h"
 
 static vec3 radii_of(const tac_surface *ellipsoid)
 {
@@ -81,65 +81,13 @@ static tac_status frame_at(const tac_surface *ellipsoid, vec3 point, vec3 direct
     return TAC_OK;
 }
 
-/*
- * With w = |Dx|^2, the product (x'' . -Dx) w is constant along a geodesic (Joachimsthal), and the Gaussian curvature
- * is det D / w^2. So the three coordinates and both Jacobi fields all obey y'' = -stiffness y / w^2.
- */
-typedef struct geodesic_equation {
-    double stiffness[SERIES_LANES];
-    double D_squared[3];
-    double w[SERIES_ORDER];
-    double inverse_square[SERIES_ORDER]; /* Of w. */
-    double inverse_w;
-} geodesic_equation;
-
-TAC_INLINE void next_term(void *context, series *y, int k)
-{
-    geodesic_equation *equation = context;
-    double square[4] = {0};
-    for (int j = 0; 2 * j <= k; j++)
-        for (int i = 0; i < 4; i++)
-            square[i] += (2 * j < k ? 2 : 1) * y->term[j][i] * y->term[k - j][i];
-    equation->w[k] = vec3_dot(vec3_load(equation->D_squared), vec3_load(square));
-
-    if (k == 0) {
-        equation->inverse_w = 1 / equation->w[0];
-        equation->inverse_square[0] = equation->inverse_w * equation->inverse_w;
-    } else {
-        double sum = 0;
-        for (int j = k; j >= 1; j--)
-            sum += (k + j) * equation->w[j] * equation->inverse_square[k - j];
-        equation->inverse_square[k] = sum * (equation->inverse_w * (-1.0 / k));
-    }
-
-    double product[SERIES_LANES] = {0};
-    for (int j = 0; j <= k; j++)
-        for (int i = 0; i < SERIES_LANES; i++)
-            product[i] += equation->inverse_square[j] * y->term[k - j][i];
-    for (int i = 0; i < SERIES_LANES; i++)
-        y->term[k + 2][i] = product[i] * (equation->stiffness[i] * (-1.0 / ((k + 1) * (k + 2))));
-}
-
 static tac_status shoot(const tac_surface *ellipsoid, const tac_surface_options *options, tac_geodesic *arc)
 {
     const double unit = ellipsoid->size;
     const vec3 D = times_D(ellipsoid, (vec3){unit * unit, unit * unit, unit * unit});
-    const vec3 x = vec3_scale(1 / unit, arc->first.point), t = arc->first.tangent, Dx = vec3_multiply(D, x);
-    const double constant = vec3_dot(t, vec3_multiply(D, t)) * vec3_dot(Dx, Dx), determinant = D.x * D.y * D.z;
-
-    geodesic_equation equation;
-    vec3_store(equation.D_squared, vec3_multiply(D, D));
-    vec3_store(equation.stiffness, vec3_scale(constant, D));
-    vec3_store(equation.stiffness + 3, (vec3){determinant, determinant, 0});
-    series y;
-    vec3_store(y.term[0], x);
-    vec3_store(y.term[1], t);
-    vec3_store(y.term[0] + 3, (vec3){1, 0, 0});
-    vec3_store(y.term[1] + 3, (vec3){0, 1, 0});
-
-    TAC_TRY(series_integrate(next_term, &equation, &y, arc->length / unit, 4 * ellipsoid->stride / unit, options));
-    series_read_jacobi(&y, 3, unit, arc->jacobi);
-    return frame_at(ellipsoid, vec3_load(y.term[0]), vec3_load(y.term[1]), options, &arc->last);
+    vec3 point, tangent;
+    TAC_TRY(TAC_SELECT_KERNEL(tac_follow_ellipsoid)(D, unit, 4 * ellipsoid->stride, options, arc, &point, &tangent));
+    return frame_at(ellipsoid, point, tangent, options, &arc->last);
 }
 
 /* The point with the same normal. */

@@ -109,12 +109,16 @@ static tac_status find_foot(segment_query *query, vec3 point)
     const tac_surface *surface = query->surface;
     const double rounding = 8 * DBL_EPSILON * (vec3_norm(point) + surface->size);
     const double tolerance = query->options->projection_tolerance * surface->size + rounding;
+    double last_length = INFINITY;
     for (int iteration = 0; iteration < query->options->max_projection_iterations; iteration++) {
         const tac_surface_frame start = query->foot;
         const vec3 gap = vec3_sub(point, start.point);
         vec3 slide = slide_of_foot(&start, vec3_dot(gap, start.normal), gap);
-        if (vec3_norm(slide) <= tolerance)
+        /* Near a centre of curvature rounding is magnified, and shows as steps that are tiny but no longer shrink. */
+        const double length = vec3_norm(slide);
+        if (length <= tolerance || (length > last_length / 2 && length < 1e-6 * vec3_norm(gap)))
             return TAC_OK;
+        last_length = length;
         while (foot_under(query, vec3_add(start.point, slide)) != TAC_OK ||
                distance_between(point, query->foot.point) > vec3_norm(gap) + rounding) {
             query->foot = start;

@@ -7,72 +7,84 @@
 
 #include "lib/surfaces/surface.h"
 
-enum { SERIES_ORDER = 16, SERIES_LANES = 6 };
+enum { SERIES_ORDER = 16 };
 
-/* Term k holds the coefficients of s^k. Terms 0 and 1, the values and their rates, are the state. */
+typedef double four_lanes __attribute__((vector_size(4 * sizeof(double))));
+typedef double two_lanes __attribute__((vector_size(2 * sizeof(double))));
+
+/*
+ * Term k holds the coefficients of s^k. Terms 0 and 1, the values and their rates, are the state. The unit of length
+ * is the surface's size.
+ */
 typedef struct series {
-    double term[SERIES_ORDER + 1][SERIES_LANES];
+    four_lanes path[SERIES_ORDER + 1];  /* Coordinates of the surface's choice. */
+    two_lanes fields[SERIES_ORDER + 1]; /* The two Jacobi fields. */
 } series;
 
 /* Sets term k + 2 from those before it. It is called for k = 0, 1, ... at each step. */
 typedef void series_rule(void *equation, series *y, int k);
 
-TAC_INLINE double series_term_size(const series *y, int k)
+TAC_INLINE double series_term_square(const series *y, int k)
 {
-    double size = 0;
-    for (int i = 0; i < SERIES_LANES; i++)
-        size = larger(size, fabs(y->term[k][i]));
-    return size;
+    const four_lanes path = y->path[k] * y->path[k];
+    /* The fields serve only derivatives, which need fewer digits than the path. */
+    const two_lanes fields = 1e-4 * y->fields[k] * y->fields[k];
+    return (path[0] + path[2]) + (path[1] + path[3]) + (fields[0] + fields[1]);
 }
 
 /* Expands until two terms in a row are negligible over `*step`, or else shortens the step. Returns the order. */
 TAC_INLINE int series_expand(series_rule *rule, void *equation, series *y, double tolerance, double *step)
 {
     /* A term's share of the rate has one power of the step less, which matters in short steps. */
-    double power = larger(*step, 1) * *step, before = INFINITY, last = INFINITY;
+    const double square = *step * *step;
+    double power = larger(square, 1), excess = INFINITY;
 #pragma GCC unroll 16
     for (int k = 2; k <= SERIES_ORDER; k++) {
         rule(equation, y, k - 2);
-        before = last;
-        last = series_term_size(y, k) * power;
-        if (larger(before, last) <= tolerance)
-            return k;
-        power *= *step;
+        if (k % 4 == 0) {
+            excess = power * (series_term_square(y, k - 1) + square * series_term_square(y, k));
+            if (excess <= tolerance * tolerance)
+                return k;
+        }
+        power *= square;
     }
-    *step *= pow(tolerance / larger(before, last), 1.0 / (SERIES_ORDER - 2));
+    *step *= pow(tolerance * tolerance / excess, 0.5 / (SERIES_ORDER - 2));
     return SERIES_ORDER;
 }
 
-/* Advances the state by `length`. No step is tried that is longer than `stride`. */
+/* Advances the state, whose fields it starts, by `length`. No step is tried that is longer than `stride`. */
 TAC_INLINE tac_status series_integrate(series_rule *rule, void *equation, series *y, double length, double stride,
                                        const tac_surface_options *options)
 {
+    y->fields[0] = (two_lanes){1, 0};
+    y->fields[1] = (two_lanes){0, 1};
     for (int steps = 0; length > 0; steps++) {
         if (steps == options->max_geodesic_steps)
             return TAC_ITERATION_LIMIT;
-        double step = smaller(length, stride), value[SERIES_LANES] = {0}, rate[SERIES_LANES] = {0};
+        double step = smaller(length, stride);
+        four_lanes path = {0}, path_rate = {0};
+        two_lanes fields = {0}, field_rates = {0};
         for (int k = series_expand(rule, equation, y, options->geodesic_tolerance, &step); k >= 0; k--) {
-            for (int i = 0; i < SERIES_LANES; i++) {
-                rate[i] = rate[i] * step + value[i];
-                value[i] = value[i] * step + y->term[k][i];
-            }
+            path_rate = path_rate * step + path;
+            path = path * step + y->path[k];
+            field_rates = field_rates * step + fields;
+            fields = fields * step + y->fields[k];
         }
-        for (int i = 0; i < SERIES_LANES; i++) {
-            y->term[0][i] = value[i];
-            y->term[1][i] = rate[i];
-        }
+        y->path[0] = path;
+        y->path[1] = path_rate;
+        y->fields[0] = fields;
+        y->fields[1] = field_rates;
         length -= step;
     }
     return length == 0 ? TAC_OK : TAC_ITERATION_LIMIT;
 }
 
-/* Reads the Jacobi fields from two lanes that started at (1, 0) and (0, 1), in a series whose unit length is `unit`. */
-TAC_INLINE void series_read_jacobi(const series *y, int lane, double unit, double jacobi[4])
+TAC_INLINE void series_read_jacobi(const series *y, double unit, double jacobi[4])
 {
-    jacobi[SHIFT_BY_SHIFT] = y->term[0][lane];
-    jacobi[SHIFT_BY_TURN] = y->term[0][lane + 1] * unit;
-    jacobi[TURN_BY_SHIFT] = y->term[1][lane] / unit;
-    jacobi[TURN_BY_TURN] = y->term[1][lane + 1];
+    jacobi[SHIFT_BY_SHIFT] = y->fields[0][0];
+    jacobi[SHIFT_BY_TURN] = y->fields[0][1] * unit;
+    jacobi[TURN_BY_SHIFT] = y->fields[1][0] / unit;
+    jacobi[TURN_BY_TURN] = y->fields[1][1];
 }
 
 #endif

@@ -46,11 +46,10 @@ static tac_status frame_at(const tac_surface *sphere, vec3 point, vec3 direction
     return TAC_OK;
 }
 
-static tac_status shoot(const tac_surface *sphere, const tac_surface_options *options, tac_geodesic *arc)
+/* Completes an arc from its first frame and the angle that it turns through. */
+TAC_INLINE void turn_through(const tac_surface *sphere, double sine, double cosine, tac_geodesic *arc)
 {
-    (void)options;
     const tac_surface_frame *first = &arc->first;
-    const double angle = arc->length * first->curvature, sine = sin(angle), cosine = cos(angle);
     arc->last = *first;
     arc->last.normal = vec3_add_scaled(vec3_scale(cosine, first->normal), sine, first->tangent);
     arc->last.tangent = vec3_add_scaled(vec3_scale(cosine, first->tangent), -sine, first->normal);
@@ -58,7 +57,34 @@ static tac_status shoot(const tac_surface *sphere, const tac_surface_options *op
     arc->jacobi[SHIFT_BY_SHIFT] = arc->jacobi[TURN_BY_TURN] = cosine;
     arc->jacobi[SHIFT_BY_TURN] = sine * sphere->size;
     arc->jacobi[TURN_BY_SHIFT] = -sine * first->curvature;
+}
+
+static tac_status shoot(const tac_surface *sphere, const tac_surface_options *options, tac_geodesic *arc)
+{
+    (void)options;
+    const double angle = arc->length * arc->first.curvature;
+    turn_through(sphere, sin(angle), cos(angle), arc);
     return TAC_OK;
+}
+
+/* The only minimum is the short way round, in the plane of the two points and the centre. */
+static bool span(const tac_surface *sphere, vec3 from, vec3 to, const tac_geodesic *near, tac_geodesic *arc)
+{
+    (void)near;
+    const double radius = sphere->size;
+    const vec3 across = vec3_cross(to, from);
+    if (vec3_dot(across, across) < 1e-6 * vec3_dot(from, from) * vec3_dot(to, to))
+        return false;
+    const vec3 binormal = vec3_unit(across);
+    double length;
+    const vec3 first = circle_tangency(from, vec3_cross(from, binormal), radius, &length);
+    const vec3 last = circle_tangency(to, vec3_cross(binormal, to), radius, &length);
+    const vec3 tangent = vec3_cross(first, binormal);
+    const double sine = vec3_dot(last, tangent), cosine = vec3_dot(last, first);
+    arc->first = (tac_surface_frame){vec3_scale(radius, first), tangent, first, binormal, 1 / radius, 1 / radius, 0};
+    arc->length = radius * atan2(sine, cosine);
+    turn_through(sphere, sine, cosine, arc);
+    return arc->length > 0;
 }
 
 static vec3 reseat(const tac_surface *sphere, const tac_surface_frame *old)
@@ -83,6 +109,7 @@ static const surface_type sphere_type = {
     .lowest = lowest,
     .frame = frame_at,
     .shoot = shoot,
+    .span = span,
     .reseat = reseat,
     .chart = chart,
 };

@@ -51,6 +51,9 @@ typedef struct surface_type {
     /* Completes an arc from its first frame and its length. */
     tac_status (*shoot)(const tac_surface *surface, const tac_surface_options *options, tac_geodesic *arc);
 
+    /* The arc of a taut cable between two points, on the same side as `near`, in closed form. May be NULL, or decline. */
+    bool (*span)(const tac_surface *surface, vec3 from, vec3 to, const tac_geodesic *near, tac_geodesic *arc);
+
     /* The point that answers to a frame made for other parameters. NULL where projecting it is the best guess. */
     vec3 (*reseat)(const tac_surface *surface, const tac_surface_frame *old);
 
@@ -153,6 +156,17 @@ TAC_INLINE surface_dip dip_over_ball(vec3 from, vec3 to, double radius)
     const double fraction = square > 0 ? clamp(-vec3_dot(from, along) / square, 0, 1) : 0.5;
     const double height = vec3_norm(vec3_add_scaled(from, fraction, along)) - radius;
     return (surface_dip){fraction, height, larger(height, 0)};
+}
+
+/*
+ * The unit normal where a line from a point touches a circle about the origin, and the line's length. `ahead` is the
+ * point turned by a right angle towards the side that is wanted.
+ */
+TAC_INLINE vec3 circle_tangency(vec3 point, vec3 ahead, double radius, double *length)
+{
+    const double square = vec3_dot(point, point);
+    *length = sqrt(square - radius * radius);
+    return vec3_scale(1 / square, vec3_add_scaled(vec3_scale(radius, point), *length, ahead));
 }
 
 /* Sets a frame's three axes from its unit normal and a direction. */

@@ -123,7 +123,7 @@ static tac_status frame_at(const tac_surface *torus, vec3 point, vec3 direction,
  * about it. Clairaut's h = rho^2 psi' is constant, phi'' = -h^2 sin(phi) / rho^3, and the Gaussian curvature is
  * 1 - R / rho. The lanes hold sin(phi) and cos(phi) too, so that a step calls no trigonometric function.
  */
-enum { SINE, COSINE, PHI, R_PSI, JACOBI };
+enum { SINE, COSINE, PHI, R_PSI };
 
 typedef struct geodesic_equation {
     double major;
@@ -139,9 +139,9 @@ TAC_INLINE void next_powers(geodesic_equation *equation, const series *y, int k)
 {
     double first = 0, second = 0, third = 0;
     for (int j = k; j >= 1; j--) {
-        first += y->term[j][COSINE] * equation->inverse[k - j];
-        second += (k + j) * y->term[j][COSINE] * equation->inverse_square[k - j];
-        third += (k + 2 * j) * y->term[j][COSINE] * equation->inverse_cube[k - j];
+        first += y->path[j][COSINE] * equation->inverse[k - j];
+        second += (k + j) * y->path[j][COSINE] * equation->inverse_square[k - j];
+        third += (k + 2 * j) * y->path[j][COSINE] * equation->inverse_cube[k - j];
     }
     equation->inverse[k] = -first * equation->inverse[0];
     equation->inverse_square[k] = second * (equation->inverse[0] * (-1.0 / k));
@@ -153,32 +153,32 @@ TAC_INLINE void next_term(void *context, series *y, int k)
     geodesic_equation *equation = context;
     const double h = equation->clairaut, major = equation->major, twice_integrated = 1.0 / ((k + 1) * (k + 2));
     if (k == 0) {
-        const double inverse = 1 / (major + y->term[0][COSINE]);
+        const double inverse = 1 / (major + y->path[0][COSINE]);
         equation->inverse[0] = inverse;
         equation->inverse_square[0] = inverse * inverse;
         equation->inverse_cube[0] = inverse * inverse * inverse;
-        equation->phi_rate[0] = y->term[1][PHI];
+        equation->phi_rate[0] = y->path[1][PHI];
     }
     next_powers(equation, y, k + 1);
 
-    double *next = y->term[k + 2], pull = 0, fields[2] = {0};
+    double next[4], pull = 0;
+    two_lanes fields = {0};
     for (int j = 0; j <= k; j++) {
-        pull += equation->inverse_cube[j] * y->term[k - j][SINE];
-        for (int i = 0; i < 2; i++)
-            fields[i] += equation->inverse[j] * y->term[k - j][JACOBI + i];
+        pull += equation->inverse_cube[j] * y->path[k - j][SINE];
+        fields += equation->inverse[j] * y->fields[k - j];
     }
     next[PHI] = pull * (-h * h * twice_integrated);
     next[R_PSI] = equation->inverse_square[k + 1] * (major * h * (1.0 / (k + 2)));
-    for (int i = 0; i < 2; i++)
-        next[JACOBI + i] = (major * fields[i] - y->term[k][JACOBI + i]) * twice_integrated;
+    y->fields[k + 2] = (major * fields - y->fields[k]) * twice_integrated;
 
     equation->phi_rate[k + 1] = (k + 2) * next[PHI];
     double turning[2] = {0};
     for (int j = 0; j <= k + 1; j++)
         for (int i = 0; i < 2; i++)
-            turning[i] += equation->phi_rate[j] * y->term[k + 1 - j][SINE + i];
+            turning[i] += equation->phi_rate[j] * y->path[k + 1 - j][SINE + i];
     next[SINE] = turning[COSINE] * (1.0 / (k + 2));
     next[COSINE] = turning[SINE] * (-1.0 / (k + 2));
+    y->path[k + 2] = (four_lanes){next[SINE], next[COSINE], next[PHI], next[R_PSI]};
 }
 
 static tac_status shoot(const tac_surface *torus, const tac_surface_options *options, tac_geodesic *arc)
@@ -192,15 +192,14 @@ static tac_status shoot(const tac_surface *torus, const tac_surface_options *opt
     equation.major = major;
     equation.clairaut = rho * vec3_dot(t, ring);
     series y;
-    vec3_store(y.term[0], (vec3){sine, cosine, 0});
-    vec3_store(y.term[1], vec3_scale(phi_rate, (vec3){cosine, -sine, 1}));
-    vec3_store(y.term[0] + R_PSI, (vec3){0, 1, 0});
-    vec3_store(y.term[1] + R_PSI, (vec3){major * equation.clairaut / (rho * rho), 0, 1});
+    y.path[0] = (four_lanes){sine, cosine, 0, 0};
+    y.path[1] = (four_lanes){phi_rate * cosine, -phi_rate * sine, phi_rate, major * equation.clairaut / (rho * rho)};
 
     TAC_TRY(series_integrate(next_term, &equation, &y, arc->length / unit, major, options));
-    series_read_jacobi(&y, JACOBI, unit, arc->jacobi);
+    series_read_jacobi(&y, unit, arc->jacobi);
 
-    const double *end = y.term[0], *rate = y.term[1], psi = end[R_PSI] / major, end_rho = major + end[COSINE];
+    const four_lanes end = y.path[0], rate = y.path[1];
+    const double psi = end[R_PSI] / major, end_rho = major + end[COSINE];
     const vec3 end_radial = vec3_add_scaled(vec3_scale(cos(psi), radial), sin(psi), ring);
     const vec3 point = vec3_add_scaled((vec3){end[SINE], 0, 0}, end_rho, end_radial);
     const vec3 across_tube = vec3_add_scaled((vec3){rate[SINE], 0, 0}, rate[COSINE], end_radial);

@@ -71,6 +71,7 @@ static tac_status start_arc(cable_node *node, const tac_surface_options *options
                                        vec3_sub(node->to, node->from), options, &start));
     node->arc = geodesic_at(&start);
     node->drift = 0;
+    node->is_rough = false;
     node->touching = true;
     return TAC_OK;
 }

@@ -152,7 +152,7 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
         }
         swap_paths(&spares[0], trial);
         reached = &spares[0];
-        solver->steps += solver->steps < INT32_MAX;
+        count_up(&solver->steps);
         if (next == 1)
             return TAC_OK;
         progress = next;

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* The largest kink with which an unstable arc is left to slide downhill as one geodesic. */
-static const double steepest_slide = 0.3;
-
 static tac_status vary_frame(const tac_surface *surface, const tac_surface_frame *end, vec3 variation,
                              const tac_surface_options *options, tac_surface_frame *varied)
 {
@@ -45,17 +42,23 @@ static tac_status move_arc(cable_node *node, double step[ARC_FREEDOMS], const ta
     const vec3 last = variation_at_last(&node->arc, step);
     node->drift +=
         (fabs(step[SLIDE]) + fabs(step[SHIFT]) + fabs(last.x) + fabs(last.y)) / node->surface->size + fabs(step[TURN]);
-    if (node->drift * node->drift < 0.01 * options->geodesic_tolerance)
+    if (!node->is_rough && node->drift * node->drift < options->geodesic_tolerance)
         return nudge_arc(node, step, options);
+
+    /* The step leaves an error of about its square, so integrating much more finely than that is wasted. */
+    tac_surface_options effort = *options;
+    if (node->drift > 5e-3 && !node->surface->type->span)
+        effort.geodesic_tolerance = larger(options->geodesic_tolerance, smaller(1e-4 * node->drift * node->drift, 1e-7));
 
     tac_status status = TAC_OK;
     for (int attempt = 0; attempt < 10; attempt++) {
         tac_geodesic arc;
-        status = tac_cable_vary_arc(node, step, options, &arc);
+        status = tac_cable_vary_arc(node, step, &effort, &arc);
         if (status == TAC_OK && turned_little(&node->arc.first, &arc.first) &&
             turned_little(&node->arc.last, &arc.last)) {
             node->arc = arc;
             node->drift = 0;
+            node->is_rough = effort.geodesic_tolerance > options->geodesic_tolerance;
             return TAC_OK;
         }
         for (int i = 0; i < ARC_FREEDOMS; i++)
@@ -175,6 +178,28 @@ static tac_status take_step(cable_solver *solver, cable_path *path, double *agre
     return TAC_OK;
 }
 
+/* Puts each arc that is alone between two points straight into place, where its surface has a closed form. */
+static bool span_lone_arcs(cable_path *path)
+{
+    bool moved = false;
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        cable_node *node = &path->nodes[path->links[i].element];
+        if (!node->surface || !node->surface->type->span || node[-1].surface || node[1].surface)
+            continue;
+        tac_geodesic arc;
+        if (node->surface->type->span(node->surface, frame_to_local(&node->placement, node[-1].placement.origin),
+                                      frame_to_local(&node->placement, node[1].placement.origin), &node->arc, &arc) &&
+            turned_little(&node->arc.first, &arc.first) && turned_little(&node->arc.last, &arc.last)) {
+            node->arc = arc;
+            node->drift = 0;
+            moved = true;
+        }
+    }
+    if (moved)
+        tac_cable_link(path);
+    return moved;
+}
+
 /* Gives TAC_STALLED for a lift-off that would make the cable jump, unless it may travel any distance. */
 static tac_status update_contacts(cable_solver *solver, cable_path *path, double max_travel)
 {
@@ -187,23 +212,40 @@ static tac_status update_contacts(cable_solver *solver, cable_path *path, double
     return path->link_count < path->node_count ? tac_cable_touch_down(solver, path) : TAC_OK;
 }
 
+static bool has_rough_arc(const cable_path *path)
+{
+    for (int i = 1; i + 1 < path->link_count; i++) {
+        if (node_of(path, &path->links[i])->is_rough)
+            return true;
+    }
+    return false;
+}
+
+/* An unstable arc slides downhill as one geodesic until its kinks grow large, its steps shrink or it goes in circles. */
+static bool must_slip(const cable_path *path, double relative_step, int iteration)
+{
+    return path->unstable && (path->error > (iteration < 100 ? 0.3 : 0.03) || relative_step < 0.01);
+}
+
 tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_travel)
 {
     const tac_cable_options *options = solver->options;
     double turn = options->max_turn, travel = 0;
     memset(solver->last_step, 0, sizeof(double[ARC_FREEDOMS]) * path->node_count);
+    if (path->error > options->tolerance && span_lone_arcs(path))
+        count_up(&solver->iterations);
     for (int iteration = 0, slips = 0;; iteration++) {
         TAC_TRY(update_contacts(solver, path, max_travel));
         solver->culprit = path->worst;
         if (isinf(path->error))
             return TAC_STALLED;
         tac_cable_factor(path);
-        if (path->error <= options->tolerance && !path->unstable)
+        if (path->error <= options->tolerance && !path->unstable && !has_rough_arc(path))
             return TAC_OK;
         if (iteration == options->max_iterations)
             return TAC_ITERATION_LIMIT;
 
-        if (path->unstable && isinf(max_travel) && (path->error > steepest_slide || turn < options->max_turn / 100)) {
+        if (isinf(max_travel) && must_slip(path, turn / options->max_turn, iteration)) {
             if (++slips > 4 * path->node_count)
                 return TAC_STALLED;
             TAC_TRY(tac_cable_slip(solver, path, path->links[path->unstable].element));
@@ -220,7 +262,7 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
             return TAC_STALLED;
         double agreement;
         TAC_TRY(take_step(solver, path, &agreement));
-        solver->iterations += solver->iterations < INT32_MAX;
+        count_up(&solver->iterations);
         tac_cable_link(path);
 
         /* Steps that swing to and fro without gain are too long for the Jacobian. */

@@ -36,6 +36,7 @@ typedef struct cable_node {
 
     tac_geodesic arc; /* While touching. */
     double drift;     /* The sum of the relative changes that the arc has had without being shot again. */
+    bool is_rough;    /* It was shot at a loose tolerance, and must be shot again. */
 
     vec3 from, to; /* While lifted: its straight part. */
     surface_dip dip;
@@ -145,6 +146,7 @@ void tac_cable_factor(cable_path *path);
 void tac_cable_solve_jacobian(const void *path, int count, double *b);
 
 /* variation.c: the first-order effects of motions of the links (link_count), on a path of zero error. */
+const cable_path *tac_cable_linearise(tac_cable_state *state); /* The path, or a copy with fresher Jacobi fields. */
 void tac_cable_add_variations(const cable_path *path, const double *steps, link_motion *motions);
 void tac_cable_find_swings(const cable_path *path, link_motion *motions);
 void tac_cable_vary_errors(const cable_path *path, link_motion *motions, double *errors);
@@ -183,6 +185,11 @@ tac_status tac_cable_blame(const tac_cable *cable, int element,
 
 /* The height, in sizes of a surface, at which points that are only a means to an end pass over it. */
 static const double passing_height = 0.02;
+
+TAC_INLINE void count_up(int *count)
+{
+    *count += *count < INT32_MAX;
+}
 
 TAC_INLINE void swap_paths(cable_path *a, cable_path *b)
 {

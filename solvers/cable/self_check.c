@@ -83,9 +83,8 @@ static tac_status add_errors(tac_cable_state *state, double multiple, double wei
 }
 
 /* Compares what the state's steps should do to the errors with what was measured. The steps are used up. */
-static void compare(tac_cable_state *state, const double *measured, findings *found)
+static void compare(tac_cable_state *state, const cable_path *path, const double *measured, findings *found)
 {
-    const cable_path *path = &state->path;
     memset(state->motions, 0, path->link_count * sizeof *state->motions);
     tac_cable_add_variations(path, state->step, state->motions);
     tac_cable_vary_errors(path, state->motions, state->step);
@@ -102,9 +101,8 @@ static void compare(tac_cable_state *state, const double *measured, findings *fo
     }
 }
 
-static tac_status check_jacobian(tac_cable_state *state, int freedom, findings *found)
+static tac_status check_jacobian(tac_cable_state *state, const cable_path *path, int freedom, findings *found)
 {
-    const cable_path *path = &state->path;
     const size_t bytes = sizeof(double[ARC_FREEDOMS]) * path->link_count;
     double *measured = memset(state->last_step, 0, bytes);
     choose_steps(path, freedom, state->step);
@@ -115,12 +113,12 @@ static tac_status check_jacobian(tac_cable_state *state, int freedom, findings *
         const tac_status status = add_errors(state, multiple, weights[multiple], measured, &culprit);
         TAC_TRY(tac_cable_blame(state->cable, culprit, status));
     }
-    compare(state, measured, found);
+    compare(state, path, measured, found);
 
     /* The factored form must undo the same differences, unless it is singular. */
     if (!path->neutral) {
         tac_cable_solve_jacobian(path, 1, memcpy(state->step, measured, bytes));
-        compare(state, measured, found);
+        compare(state, path, measured, found);
     }
     return TAC_OK;
 }
@@ -133,8 +131,9 @@ tac_status tac_cable_check(tac_cable_state *state, tac_cable_report *report)
         if (state->path.nodes[i].surface && state->path.nodes[i].touching)
             TAC_TRY(tac_cable_blame(state->cable, i, check_geodesic(state, i, &found)));
     }
+    const cable_path *linearised = tac_cable_linearise(state);
     for (int freedom = 0; freedom < ARC_FREEDOMS; freedom++)
-        TAC_TRY(check_jacobian(state, freedom, &found));
+        TAC_TRY(check_jacobian(state, linearised, freedom, &found));
     if (report)
         *report = found.report;
     if (found.worst_share > 1)

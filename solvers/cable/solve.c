@@ -46,7 +46,7 @@ tac_status tac_cable_blame(const tac_cable *cable, int element, tac_status statu
     if (status == TAC_INVALID_ARGUMENT)
         return TAC_FAIL(status, "element %d: the path runs off the domain of the %s", element, name);
     if (status == TAC_STALLED)
-        return TAC_FAIL(status, "element %d: the path over the %s does not converge; does it meet another obstacle?",
+        return TAC_FAIL(status, "element %d: the path over the %s does not converge; it may run into another obstacle, or need two arcs",
                         element, name);
     return TAC_FAIL(status, "element %d: the path at the %s does not converge within the options' limits", element,
                     name);

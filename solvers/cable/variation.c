@@ -1,6 +1,30 @@
 /* How the straight parts and the path errors answer to small motions of the arcs' ends. */
 #include "solvers/cable/path.h"
 
+#include <string.h>
+
+/* A nudge leaves an arc exact to second order but its Jacobi fields only to first, which would show in a Hessian. */
+const cable_path *tac_cable_linearise(tac_cable_state *state)
+{
+    cable_path *path = &state->path, *copy = &state->refitted;
+    for (int i = 1; i + 1 < state->path.link_count; i++) {
+        const int element = state->path.links[i].element;
+        const cable_node *node = &state->path.nodes[element];
+        if (!node->surface || node->drift < 1e-9)
+            continue;
+        tac_geodesic again = node->arc;
+        if (node->surface->type->shoot(node->surface, &state->options.surface, &again) != TAC_OK)
+            continue;
+        if (path != copy)
+            tac_cable_copy_path(path, copy);
+        path = copy;
+        memcpy(copy->nodes[element].arc.jacobi, again.jacobi, sizeof again.jacobi);
+    }
+    if (path == copy)
+        tac_cable_factor(copy);
+    return path;
+}
+
 static void add_variation(const tac_surface_frame *at, const cable_end *end, vec3 variation, end_motion *motion)
 {
     const vec3 shift = vec3_add_scaled(vec3_scale(variation.x, tangent_of(end)), variation.y, end->binormal);
