@@ -1,4 +1,4 @@
-/* Shapes from JSON. They live until release_scratch(). */
+/* Shapes and bodies from Jansson's values. What is read lasts until release_scratch(). */
 #ifndef TACTUS_BENCH_SUPPORT_JSON_SHAPE_H
 #define TACTUS_BENCH_SUPPORT_JSON_SHAPE_H
 
@@ -6,10 +6,13 @@
 
 #include <tactus/shape.h>
 
-/* {"type": a kind's name, and its constructor's arguments by name}. */
+/* From "type" and that kind's fields. */
 tac_status read_shape(const json_t *object, tac_shape **shape);
 
-/* A pose with a "shape" and, optionally, that shape's "offset". */
-tac_status read_body(const json_t *object, tac_shape **shape, tac_pose *pose);
+/* From "shape", an optional "offset", and a pose as for read_pose(). */
+tac_status read_body(const json_t *body, tac_shape **shape, tac_pose *pose);
+
+/* Numbers in the order of a shape's parameters, as a new object with the shape's fields. Of P, the lower triangle. */
+json_t *parameters_json(const tac_shape *shape, const double *values);
 
 #endif

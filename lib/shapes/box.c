@@ -1,61 +1,74 @@
 #include "lib/shapes/faceted.h"
 
-static void write_surface(tac_loops *loops, vec3 half)
+enum { VERTEX_COUNT = 8, FACE_COUNT = 6 };
+
+static void reserve(tac_shape *shape, const tac_shape *original)
 {
-    loops->vertex_count = 8;
-    loops->face_count = 6;
-    for (int v = 0; v < 8; v++)
-        loops->vertices[v] = vec3_multiply(half, (vec3){v & 1 ? -1 : 1, v & 2 ? -1 : 1, v & 4 ? -1 : 1});
-    for (int f = 0; f < 6; f++) {
-        const int axis = f / 2, negative = f % 2;
-        const int u = 1 << (axis + 1 + negative) % 3, w = 1 << (axis + 2 - negative) % 3, loop[4] = {0, u, u | w, w};
-        loops->planes[f] = (tac_plane){vec3_scale(negative ? -1 : 1, vec3_axis(axis)), vec3_at(half, axis), -1};
-        loops->start[f] = 4 * f;
-        for (int c = 0; c < 4; c++)
-            loops->corners[4 * f + c] = negative << axis | loop[c];
+    (void)original;
+    const tac_loop_counts capacity = {VERTEX_COUNT, FACE_COUNT, 4 * FACE_COUNT};
+    shape->store = tac_pool_take(&shape->pool, 1, sizeof(shape_store));
+    if (!shape->store)
+        return;
+    tac_linked_loops_reserve(&shape->store->linked, capacity, &shape->pool);
+    tac_polyhedron_reserve(&shape->polyhedron, capacity, &shape->pool);
+}
+
+static void write_loops(vec3 half, tac_loops *loops)
+{
+    static const int CORNERS[FACE_COUNT][4] = {{0, 2, 6, 4}, {1, 5, 7, 3}, {0, 4, 5, 1},
+                                               {2, 3, 7, 6}, {0, 1, 3, 2}, {4, 6, 7, 5}};
+    loops->vertex_count = VERTEX_COUNT;
+    loops->face_count = FACE_COUNT;
+    for (int v = 0; v < VERTEX_COUNT; ++v)
+        loops->vertices[v] = (vec3){v & 1 ? -half.x : half.x, v & 2 ? -half.y : half.y, v & 4 ? -half.z : half.z};
+    for (int f = 0; f < FACE_COUNT; ++f) {
+        const vec3 axis = vec3_axis(f / 2);
+        loops->planes[f] = (tac_plane){f % 2 ? vec3_negate(axis) : axis, vec3_dot(axis, half), -1};
+        loops->start[f + 1] = 4 * (f + 1);
+        for (int k = 0; k < 4; ++k)
+            loops->corners[4 * f + k] = CORNERS[f][k];
     }
-    loops->start[6] = 24;
 }
 
-static tac_status build(tac_shape *shape, const double *parameters)
+static tac_status set(tac_shape *shape, const double *parameters)
 {
-    for (int k = 0; k < 3; k++)
-        TAC_TRY(require_size(parameters[k], "the box's size"));
-    tac_shape_store *store = shape->store;
+    static const char *const NAMES[] = {"the box's size along x", "the box's size along y", "the box's size along z"};
+    for (int k = 0; k < 3; ++k)
+        TAC_TRY(require_size(parameters[k], NAMES[k]));
     shape->half_size = vec3_scale(0.5, vec3_load(parameters));
-    write_surface(&store->linked.loops, shape->half_size);
-    tac_loops_link(&store->linked);
-    tac_polyhedron_fill(&store->polyhedron, &store->linked, (vec3){0, 0, 0});
-    shape->polyhedron = store->polyhedron;
-    tac_faceted_finish(shape);
-    return TAC_OK;
-}
 
-static shape_moments moments(const tac_shape *shape)
-{
-    const vec3 half = shape->half_size;
-    const double volume = 8 * half.x * half.y * half.z;
-    return (shape_moments){.volume = volume,
-                           .second = mat3_diagonal(vec3_scale(volume / 3, vec3_multiply(half, half)))};
+    tac_linked_loops *linked = &shape->store->linked;
+    write_loops(shape->half_size, &linked->loops);
+    tac_loops_link(linked);
+    tac_polyhedron_build(&shape->polyhedron, linked);
+    tac_faceted_centre(shape);
+    return TAC_OK;
 }
 
 static void add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
 {
-    for (int k = 0; k < 3; k++)
-        gradient[k] += weight * vec3_at(n, k) * vec3_at(y, k) / shape->parameters[k];
+    (void)shape;
+    (void)y;
+    for (int k = 0; k < 3; ++k)
+        gradient[k] += weight * fabs(vec3_at(n, k)) / 2;
 }
 
 static void add_row_gradient(const tac_shape *shape, int index, const tac_conic_row *by_row, double *gradient)
 {
-    add_support_gradient(shape, shape->polyhedron.rows[index], by_row->y, 1, gradient);
+    gradient[index / 2] += vec3_dot(by_row->y, shape->polyhedron.rows[index]) / shape->parameters[index / 2];
 }
 
-const shape_kind tac_box_kind = {
-    "box", build, moments, add_support_gradient, add_row_gradient, NULL, tac_faceted_triangulate};
+const primitive tac_box_primitive = {
+    .name = "box",
+    .reserve = reserve,
+    .set = set,
+    .add_support_gradient = add_support_gradient,
+    .add_row_gradient = add_row_gradient,
+    .moments = tac_faceted_moments,
+    .draw = tac_faceted_draw,
+};
 
 tac_status tac_shape_box(tac_vec3 size, tac_shape **shape)
 {
-    tac_shape_store *store = tac_shape_store_create(TAC_SHAPE_BOX, (tac_loop_counts){8, 6, 24}, 0);
-    return store ? tac_shape_make(TAC_SHAPE_BOX, (const double[]){size.x, size.y, size.z}, 3, store, shape)
-                 : TAC_OUT_OF_MEMORY;
+    return tac_shape_create(TAC_SHAPE_BOX, (const double[]){size.x, size.y, size.z}, 3, shape);
 }

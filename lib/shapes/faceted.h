@@ -1,40 +1,54 @@
-/* What boxes, polytopes, hulls and polygons share: from a surface of loops to the arrays that kernels read. */
+/* What shapes with flat faces share: the way from a raw surface to their polyhedra, and rows A y <= b. */
 #ifndef TACTUS_LIB_SHAPES_FACETED_H
 #define TACTUS_LIB_SHAPES_FACETED_H
 
-#include "lib/shapes/kinds.h"
-#include "lib/shapes/store.h"
+#include "lib/shapes/half_spaces.h"
+#include "lib/shapes/primitive.h"
 
-/* Fills a polyhedron's arrays from linked loops, with `centre` as the origin. */
-void tac_polyhedron_fill(tac_polyhedron *polyhedron, const tac_linked_loops *linked, vec3 centre);
+/* Working memory, so that a setter neither allocates nor touches the shape before it has accepted the parameters. */
+typedef struct shape_store {
+    tac_half_spaces half_spaces; /* Polytope, polygon. */
+    tac_loops unscaled;          /* Hull. */
+    tac_loops surface;           /* Polytope, hull: in the shape's own frame. */
+    tac_polyhedron merged;       /* Polytope, hull: the arrays for when merging changes anything. */
+    tac_polygon next_polygon;
+    tac_linked_loops linked;
+} shape_store;
 
-/*
- * Checks that the store's surface is a solid, leaves it tidied in the store's linked loops, and chooses the shape's
- * centre. `thickness` gets a length near the least width.
- */
-tac_status tac_faceted_settle(tac_shape *shape, const char *name, double *thickness);
+void tac_polyhedron_reserve(tac_polyhedron *polyhedron, tac_loop_counts capacity, memory_pool *pool);
 
-/* Builds a polytope or a hull from the store's surface. */
-tac_status tac_faceted_build(tac_shape *shape, const char *name);
+/* Sets all that does not depend on the centre, in the frame of the loops. */
+void tac_polyhedron_build(tac_polyhedron *polyhedron, const tac_linked_loops *linked);
 
-/* Sets the radii and the conic form from the shape's polyhedron. */
-void tac_faceted_finish(tac_shape *shape);
+/* Then moves the origin to a point inside, and sets the rest. */
+void tac_polyhedron_centre(tac_polyhedron *polyhedron, vec3 centre);
 
-shape_moments tac_faceted_moments(const tac_shape *shape);
-void tac_faceted_triangulate(const tac_shape *shape, triangle_sink *sink);
+/* Reserves the store, unless there is one, with its surface and both polyhedra. */
+void tac_faceted_reserve(tac_shape *shape, tac_loop_counts capacity);
 
-/* Makes a polytope or, given a radius, a polygon. */
-tac_status tac_faceted_from_rows(tac_shape_kind kind, const double *A, const double *b, int row_count,
-                                 const double *radius, tac_shape **shape);
+/* Checks the store's surface, and makes it the shape's. */
+tac_status tac_faceted_set(tac_shape *shape);
 
-/* Gives the store's half-spaces the rows of parameters laid out as A (rows x columns), then b. */
-tac_status tac_faceted_set_rows(const tac_shape *shape, const double *parameters, int columns, int rows);
+/* Centres a shape's newly built polyhedron, sets the radii and rows from it, and lets `merged` share its arrays. */
+void tac_faceted_centre(tac_shape *shape);
 
-/*
- * For row `source` of A and b, scaled to a unit normal n and an offset d from the centre: adds the gradient of
- * weight d - lever . n, that scale held still. With lever = weight y it is the plane's outward motion at y.
- */
-void tac_faceted_add_plane_gradient(const tac_shape *shape, int columns, int source, double weight, vec3 lever,
-                                    double *gradient);
+volume_moments tac_faceted_moments(const tac_shape *shape);
+void tac_faceted_draw(const tac_shape *shape, drawing *mesh);
+
+/* Refuses a set that is too thin for its largest coordinate `reach`, or out of the range of sizes. */
+tac_status tac_require_solid(const tac_shape *shape, double inner_radius, double reach);
+
+/* A (count x columns) with b after it, at the head of a parameter vector. */
+typedef struct user_rows {
+    const double *A;
+    int columns, count;
+    vec3 centre;
+} user_rows;
+
+/* Checks such rows, and makes them the first half-spaces. */
+tac_status tac_load_rows(const double *A, int columns, int count, tac_half_spaces *spaces);
+
+/* Adds weight times the derivative by the parameters of how far the point y / w lies inside a row's plane, times w. */
+void tac_add_plane_gradient(const user_rows *rows, int row, vec3 y, double w, double weight, double *gradient);
 
 #endif

@@ -1,7 +1,8 @@
 /*
  * Cuts a vast tetrahedron with one plane after another. A vertex is known only by the three planes that meet in it, and
- * whether a fourth cuts it off is the sign of a determinant, taken exactly, so no coincidence among the planes can break
- * the surface. Each waiting plane remembers one vertex that it cuts off; in a scattered order that takes O(m log m).
+ * whether a fourth cuts it off is the sign of a determinant, taken exactly, so no coincidence among the planes can
+ * break the surface. Each waiting plane remembers one vertex that it cuts off; in a scattered order that takes O(m log
+ * m).
  */
 #include "lib/shapes/half_spaces.h"
 
@@ -34,14 +35,14 @@ tac_loop_counts tac_half_spaces_capacity(int count)
     return (tac_loop_counts){.vertices = 2 * count, .faces = count, .corners = 6 * count};
 }
 
-void tac_half_spaces_lay_out(tac_half_spaces *spaces, int count, tac_arena *arena)
+void tac_half_spaces_reserve(tac_half_spaces *spaces, int count, memory_pool *pool)
 {
     const int total = count + WALL_COUNT;
     spaces->count = count;
-    spaces->planes = arena_take(arena, total, sizeof(half_space));
-    spaces->meetings = arena_take(arena, 3 * total, sizeof(meeting));
-    spaces->outside = arena_take(arena, 2 * total, sizeof(int));
-    spaces->created = arena_take(arena, total, sizeof(int));
+    spaces->planes = tac_pool_take(pool, (size_t)total, sizeof(half_space));
+    spaces->meetings = tac_pool_take(pool, 3 * (size_t)total, sizeof(meeting));
+    spaces->outside = tac_pool_take(pool, 2 * (size_t)total, sizeof(int));
+    spaces->created = tac_pool_take(pool, (size_t)total, sizeof(int));
 }
 
 void tac_half_spaces_set(tac_half_spaces *spaces, int index, vec3 normal, double offset)
@@ -85,7 +86,8 @@ static void start_from_walls(tac_half_spaces *spaces)
     static const int NEIGHBOURS[WALL_COUNT][3] = {{2, 3, 1}, {0, 3, 2}, {1, 3, 0}, {2, 1, 0}};
     static const int ALL[WALL_COUNT] = {0, 1, 2, 3};
     for (int i = 0; i < WALL_COUNT; ++i) {
-        spaces->planes[spaces->count + i] = (half_space){.row = {NORMALS[i][0], NORMALS[i][1], NORMALS[i][2], WALL_OFFSET}};
+        spaces->planes[spaces->count + i] =
+            (half_space){.row = {NORMALS[i][0], NORMALS[i][1], NORMALS[i][2], WALL_OFFSET}};
         spaces->meetings[i] = (meeting){.first_waiting = NONE, .mark = NONE};
         for (int k = 0; k < 3; ++k) {
             spaces->meetings[i].planes[k] = spaces->count + PLANES[i][k];
@@ -186,7 +188,7 @@ static vec3 meeting_point(const tac_half_spaces *spaces, const meeting *vertex)
     const double *const rows[3] = {planes[at[0]].row, planes[at[1]].row, planes[at[2]].row};
     const double determinant = tac_exact_minor(rows, 3);
     return (vec3){tac_exact_minor(rows, 0) / determinant, -tac_exact_minor(rows, 1) / determinant,
-                      tac_exact_minor(rows, 2) / determinant};
+                  tac_exact_minor(rows, 2) / determinant};
 }
 
 static tac_status write_vertices(tac_half_spaces *spaces, const char *name, tac_loops *loops)
@@ -202,8 +204,9 @@ static tac_status write_vertices(tac_half_spaces *spaces, const char *name, tac_
         for (int k = 0; k < 3; ++k) {
             if (vertex->planes[k] >= spaces->count) {
                 const vec3 way = vec3_scale(1 / vec3_norm(point), point);
-                return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s is unbounded: no row of A limits the direction (%.3g, %.3g, %.3g)",
-                                name, way.x + 0.0, way.y + 0.0, way.z + 0.0);
+                return TAC_FAIL(TAC_INVALID_ARGUMENT,
+                                "%s is unbounded: no row of A limits the direction (%.3g, %.3g, %.3g)", name,
+                                way.x + 0.0, way.y + 0.0, way.z + 0.0);
             }
             spaces->planes[vertex->planes[k]].meeting = index;
         }

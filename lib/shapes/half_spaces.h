@@ -18,7 +18,7 @@ typedef struct tac_half_spaces {
 /* The most that `count` half-spaces can produce. */
 tac_loop_counts tac_half_spaces_capacity(int count);
 
-void tac_half_spaces_lay_out(tac_half_spaces *spaces, int count, tac_arena *arena);
+void tac_half_spaces_reserve(tac_half_spaces *spaces, int count, memory_pool *pool);
 
 /* Sets half-space `index` to normal . y <= offset. The numbers are finite; the normal may have any length, or none. */
 void tac_half_spaces_set(tac_half_spaces *spaces, int index, vec3 normal, double offset);

@@ -1,41 +1,42 @@
-/* The hull of points. Its parameters, the three scale factors, change its geometry but never its topology. */
+/* Scaling the axes leaves a hull's faces and edges as they are, so the points go through Qhull only once. */
+#include "lib/shapes/convex_hull.h"
 #include "lib/shapes/faceted.h"
-#include "lib/shapes/qhull.h"
 
-static void reverse(int *items, int count)
+static void reserve(tac_shape *shape, const tac_shape *original)
 {
-    for (int i = 0; i < count / 2; i++) {
-        const int held = items[i];
-        items[i] = items[count - 1 - i];
-        items[count - 1 - i] = held;
-    }
+    const tac_loops *unscaled = &(original ? original : shape)->store->unscaled;
+    const tac_loop_counts counts = {unscaled->vertex_count, unscaled->face_count,
+                                    unscaled->start[unscaled->face_count]};
+    tac_faceted_reserve(shape, counts);
+    if (!original || !shape->store)
+        return;
+    tac_loops_reserve(&shape->store->unscaled, counts, &shape->pool);
+    if (!shape->pool.failed)
+        tac_loops_copy(unscaled, &shape->store->unscaled);
 }
 
-static tac_status build(tac_shape *shape, const double *parameters)
+static tac_status require_scale(const double *scale)
 {
-    for (int k = 0; k < 3; k++)
-        TAC_TRY(require_size(fabs(parameters[k]), "the size of the hull's scale"));
-    const vec3 scale = vec3_load(parameters), inverse = {1 / scale.x, 1 / scale.y, 1 / scale.z};
-    tac_loops *surface = &shape->store->surface;
-    tac_loops_copy(&shape->store->unscaled, surface);
-    for (int v = 0; v < surface->vertex_count; v++)
-        surface->vertices[v] = vec3_multiply(scale, surface->vertices[v]);
-    for (int f = 0; f < surface->face_count; f++) {
-        tac_plane *plane = &surface->planes[f];
-        const vec3 normal = vec3_multiply(inverse, plane->normal);
-        plane->normal = vec3_unit(normal);
-        plane->offset /= vec3_norm(normal);
-        if (scale.x * scale.y * scale.z < 0)
-            reverse(surface->corners + surface->start[f], surface->start[f + 1] - surface->start[f]);
-    }
-    return tac_faceted_build(shape, "the hull");
+    for (int k = 0; k < 3; ++k)
+        if (!(fabs(scale[k]) >= SMALLEST_SIZE && fabs(scale[k]) <= LARGEST_SIZE))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "the hull's scale along %c must be between %g and %g in size, not %g",
+                            "xyz"[k], SMALLEST_SIZE, LARGEST_SIZE, scale[k]);
+    return TAC_OK;
+}
+
+static tac_status set(tac_shape *shape, const double *parameters)
+{
+    TAC_TRY(require_scale(parameters));
+    tac_loops_copy(&shape->store->unscaled, &shape->store->surface);
+    tac_loops_scale(&shape->store->surface, vec3_load(parameters));
+    return tac_faceted_set(shape);
 }
 
 static void add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
 {
-    const vec3 moved = vec3_multiply(n, vec3_add(y, shape->centre));
-    for (int k = 0; k < 3; k++)
-        gradient[k] += weight * vec3_at(moved, k) / shape->parameters[k];
+    const vec3 stretch = vec3_multiply(n, vec3_add(y, shape->centre));
+    for (int k = 0; k < 3; ++k)
+        gradient[k] += weight * vec3_at(stretch, k) / shape->parameters[k];
 }
 
 static void add_row_gradient(const tac_shape *shape, int index, const tac_conic_row *by_row, double *gradient)
@@ -45,23 +46,32 @@ static void add_row_gradient(const tac_shape *shape, int index, const tac_conic_
                          gradient);
 }
 
-const shape_kind tac_hull_kind = {"hull",           build, tac_faceted_moments,    add_support_gradient,
-                                  add_row_gradient, NULL,  tac_faceted_triangulate};
+const primitive tac_hull_primitive = {
+    .name = "hull",
+    .has_free_centre = true,
+    .reserve = reserve,
+    .set = set,
+    .add_support_gradient = add_support_gradient,
+    .add_row_gradient = add_row_gradient,
+    .moments = tac_faceted_moments,
+    .draw = tac_faceted_draw,
+};
 
 tac_status tac_shape_hull(const tac_vec3 *points, int point_count, const tac_vec3 *scale, tac_shape **shape)
 {
-    TAC_TRY(require_count(point_count, 4, TAC_MAX_SHAPE_POINTS, "point_count"));
+    TAC_TRY(require_count(point_count, 4, TAC_MAX_SHAPE_POINTS, "the hull's point_count"));
     TAC_REQUIRE_POINTER(points);
-    for (int i = 0; i < point_count; i++) {
-        const vec3 p = points[i];
-        if (!(fabs(p.x) + fabs(p.y) + fabs(p.z) <= 1e60))
-            return TAC_FAIL(TAC_INVALID_ARGUMENT, "points[%d] must be finite and within 1e60, not (%g, %g, %g)", i, p.x,
-                            p.y, p.z);
-    }
-    tac_shape_store *store = NULL;
-    TAC_TRY(tac_qhull_store(points, point_count, &store));
-    double factors[3] = {1, 1, 1};
-    if (scale)
-        vec3_store(factors, *scale);
-    return tac_shape_make(TAC_SHAPE_HULL, factors, 3, store, shape);
+    TAC_REQUIRE_POINTER(shape);
+    tac_shape *made = tac_shape_allocate(TAC_SHAPE_HULL, 3);
+    if (!made)
+        return TAC_OUT_OF_MEMORY;
+    vec3_store(made->parameters, scale ? *scale : (vec3){1, 1, 1});
+    made->store = tac_pool_take(&made->pool, 1, sizeof(shape_store));
+    tac_status status = made->store ? require_scale(made->parameters) : TAC_OUT_OF_MEMORY;
+    if (status == TAC_OK)
+        status = tac_convex_hull(points, point_count, &made->pool, &made->store->unscaled);
+    if (status == TAC_OK)
+        return tac_shape_complete(made, NULL, shape);
+    tac_shape_destroy(made);
+    return status;
 }

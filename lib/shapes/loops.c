@@ -4,26 +4,26 @@
 
 #include <string.h>
 
-void tac_loops_lay_out(tac_loops *loops, tac_loop_counts capacity, tac_arena *arena)
+void tac_loops_reserve(tac_loops *loops, tac_loop_counts capacity, memory_pool *pool)
 {
-    loops->vertices = arena_take(arena, capacity.vertices, sizeof(vec3));
-    loops->planes = arena_take(arena, capacity.faces, sizeof(tac_plane));
-    loops->start = arena_take(arena, capacity.faces + 1, sizeof(int));
-    loops->corners = arena_take(arena, capacity.corners, sizeof(int));
+    loops->vertices = tac_pool_take(pool, (size_t)capacity.vertices, sizeof(vec3));
+    loops->planes = tac_pool_take(pool, (size_t)capacity.faces, sizeof(tac_plane));
+    loops->start = tac_pool_take(pool, (size_t)capacity.faces + 1, sizeof(int));
+    loops->corners = tac_pool_take(pool, (size_t)capacity.corners, sizeof(int));
 }
 
-void tac_linked_loops_lay_out(tac_linked_loops *linked, tac_loop_counts capacity, tac_arena *arena)
+void tac_linked_loops_reserve(tac_linked_loops *linked, tac_loop_counts capacity, memory_pool *pool)
 {
-    tac_loops_lay_out(&linked->loops, capacity, arena);
-    linked->twins = arena_take(arena, capacity.corners, sizeof(int));
-    linked->corner_faces = arena_take(arena, capacity.corners, sizeof(int));
-    linked->vertex_start = arena_take(arena, capacity.vertices + 1, sizeof(int));
-    linked->vertex_corners = arena_take(arena, capacity.corners, sizeof(int));
-    linked->vertex_labels = arena_take(arena, capacity.vertices, sizeof(int));
-    linked->face_labels = arena_take(arena, capacity.faces, sizeof(int));
-    linked->face_order = arena_take(arena, capacity.faces + 1, sizeof(int));
-    linked->face_queue = arena_take(arena, capacity.faces, sizeof(int));
-    linked->areas = arena_take(arena, capacity.faces, sizeof(double));
+    tac_loops_reserve(&linked->loops, capacity, pool);
+    linked->twins = tac_pool_take(pool, (size_t)capacity.corners, sizeof(int));
+    linked->corner_faces = tac_pool_take(pool, (size_t)capacity.corners, sizeof(int));
+    linked->vertex_start = tac_pool_take(pool, (size_t)capacity.vertices + 1, sizeof(int));
+    linked->vertex_corners = tac_pool_take(pool, (size_t)capacity.corners, sizeof(int));
+    linked->vertex_labels = tac_pool_take(pool, (size_t)capacity.vertices, sizeof(int));
+    linked->face_labels = tac_pool_take(pool, (size_t)capacity.faces, sizeof(int));
+    linked->face_order = tac_pool_take(pool, (size_t)capacity.faces + 1, sizeof(int));
+    linked->face_queue = tac_pool_take(pool, (size_t)capacity.faces, sizeof(int));
+    linked->areas = tac_pool_take(pool, (size_t)capacity.faces, sizeof(double));
 }
 
 static int corner_count(const tac_loops *loops)
@@ -39,6 +39,42 @@ void tac_loops_copy(const tac_loops *from, tac_loops *to)
     memcpy(to->planes, from->planes, (size_t)from->face_count * sizeof(tac_plane));
     memcpy(to->start, from->start, ((size_t)from->face_count + 1) * sizeof(int));
     memcpy(to->corners, from->corners, (size_t)corner_count(from) * sizeof(int));
+}
+
+void tac_loops_scale(tac_loops *loops, vec3 scale)
+{
+    for (int v = 0; v < loops->vertex_count; ++v)
+        loops->vertices[v] = vec3_multiply(scale, loops->vertices[v]);
+    const bool mirrors = (scale.x < 0) ^ (scale.y < 0) ^ (scale.z < 0);
+    for (int f = 0; f < loops->face_count; ++f) {
+        tac_plane *plane = &loops->planes[f];
+        const vec3 normal = {plane->normal.x / scale.x, plane->normal.y / scale.y, plane->normal.z / scale.z};
+        plane->normal = vec3_unit(normal);
+        plane->offset /= vec3_norm(normal);
+        for (int low = loops->start[f], high = loops->start[f + 1] - 1; mirrors && low < high; ++low, --high) {
+            const int vertex = loops->corners[low];
+            loops->corners[low] = loops->corners[high];
+            loops->corners[high] = vertex;
+        }
+    }
+}
+
+double tac_loops_reach(const tac_loops *loops)
+{
+    vec3 reach = {0, 0, 0};
+    for (int v = 0; v < loops->vertex_count; ++v)
+        reach = vec3_max(reach, vec3_abs(loops->vertices[v]));
+    return larger(reach.x, larger(reach.y, reach.z));
+}
+
+double tac_loop_area(const vec3 *vertices, const int *corners, int count)
+{
+    const vec3 first = vertices[corners[0]];
+    vec3 sum = {0, 0, 0};
+    for (int i = 1; i + 1 < count; ++i)
+        sum =
+            vec3_add(sum, vec3_cross(vec3_sub(vertices[corners[i]], first), vec3_sub(vertices[corners[i + 1]], first)));
+    return vec3_norm(sum) / 2;
 }
 
 /* Drops the vertices that no corner uses, and lists the corners at each of the others. */

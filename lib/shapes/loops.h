@@ -2,7 +2,7 @@
 #ifndef TACTUS_LIB_SHAPES_LOOPS_H
 #define TACTUS_LIB_SHAPES_LOOPS_H
 
-#include "lib/shapes/arena.h"
+#include "lib/memory.h"
 #include "lib/vec3.h"
 
 #include <stdbool.h>
@@ -37,9 +37,17 @@ typedef struct tac_linked_loops {
     double *areas;
 } tac_linked_loops;
 
-void tac_loops_lay_out(tac_loops *loops, tac_loop_counts capacity, tac_arena *arena);
-void tac_linked_loops_lay_out(tac_linked_loops *linked, tac_loop_counts capacity, tac_arena *arena);
+void tac_loops_reserve(tac_loops *loops, tac_loop_counts capacity, memory_pool *pool);
+void tac_linked_loops_reserve(tac_linked_loops *linked, tac_loop_counts capacity, memory_pool *pool);
 void tac_loops_copy(const tac_loops *from, tac_loops *to);
+
+/* Multiplies each axis by a factor other than zero. The loops stay anticlockwise if that mirrors them. */
+void tac_loops_scale(tac_loops *loops, vec3 scale);
+
+/* The largest coordinate of any vertex, in size. */
+double tac_loops_reach(const tac_loops *loops);
+
+double tac_loop_area(const vec3 *vertices, const int *corners, int count);
 
 /* Finds the neighbours in linked->loops, dropping unused vertices. False unless they form one closed surface. */
 bool tac_loops_link(tac_linked_loops *linked);
@@ -73,16 +81,6 @@ static inline int face_across(const tac_linked_loops *linked, int corner)
 static inline vec3 corner_point(const tac_loops *loops, int corner)
 {
     return loops->vertices[loops->corners[corner]];
-}
-
-static inline double loop_area(const tac_loops *loops, int face)
-{
-    const vec3 first = corner_point(loops, loops->start[face]);
-    vec3 sum = {0, 0, 0};
-    for (int c = loops->start[face] + 1; c + 1 < loops->start[face + 1]; ++c)
-        sum = vec3_add(
-            sum, vec3_cross(vec3_sub(corner_point(loops, c), first), vec3_sub(corner_point(loops, c + 1), first)));
-    return vec3_norm(sum) / 2;
 }
 
 #endif

@@ -22,10 +22,12 @@ static int area_bin(double area, double largest)
 /* To within a factor of two, which a counting sort can do without memory of its own. */
 static void order_faces_by_area(tac_linked_loops *linked)
 {
-    const int count = linked->loops.face_count;
+    const tac_loops *loops = &linked->loops;
+    const int count = loops->face_count;
     double largest = 0;
     for (int f = 0; f < count; ++f) {
-        linked->areas[f] = loop_area(&linked->loops, f);
+        linked->areas[f] =
+            tac_loop_area(loops->vertices, loops->corners + loops->start[f], loops->start[f + 1] - loops->start[f]);
         largest = fmax(largest, linked->areas[f]);
     }
     int next[AREA_BINS + 1] = {0};

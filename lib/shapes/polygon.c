@@ -1,183 +1,300 @@
-/* A padded polygon. Its edges are found as the sides of a prism, by the code that finds a polytope's faces. */
+/* The core is found as a polytope of no thickness, whose upper face it is. */
 #include "lib/shapes/faceted.h"
 
-static int next_edge(const tac_polygon *polygon, int edge)
+static int count_rows(const tac_shape *shape)
 {
-    return edge + 1 < polygon->count ? edge + 1 : 0;
+    return shape->parameter_count / 3;
 }
 
-static int previous_edge(const tac_polygon *polygon, int edge)
+static user_rows rows_of(const tac_shape *shape)
 {
-    return edge > 0 ? edge - 1 : polygon->count - 1;
+    return (user_rows){.A = shape->parameters, .columns = 2, .count = count_rows(shape), .centre = shape->centre};
 }
 
-/* Gives the prism the polygon's own size, so that tolerances suit it. */
-static void fit_prism(tac_loops *prism)
+static void reserve_core(tac_polygon *core, size_t count, memory_pool *pool)
 {
-    double half_height = 0;
-    for (int v = 0; v < prism->vertex_count; v++)
-        half_height =
-            larger(hypot(prism->vertices[v].x - prism->vertices[0].x, prism->vertices[v].y - prism->vertices[0].y),
-                   half_height);
-    for (int v = 0; v < prism->vertex_count; v++)
-        prism->vertices[v].z *= half_height;
-    for (int f = 0; f < prism->face_count; f++)
-        if (prism->planes[f].normal.z != 0)
-            prism->planes[f].offset = half_height;
+    core->vertices = tac_pool_take(pool, count, sizeof(vec3));
+    core->normals = tac_pool_take(pool, count, sizeof(vec3));
+    core->offsets = tac_pool_take(pool, count, sizeof(double));
+    core->rows = tac_pool_take(pool, count, sizeof(vec3));
+    core->multipliers = tac_pool_take(pool, count, sizeof(double));
+    core->lengths = tac_pool_take(pool, count, sizeof(double));
+    core->sources = tac_pool_take(pool, count, sizeof(int));
 }
 
-static void read_top_face(tac_polygon *polygon, const tac_linked_loops *linked, vec3 centre)
+static void reserve(tac_shape *shape, const tac_shape *original)
 {
-    const tac_loops *prism = &linked->loops;
-    int top = 0;
-    while (prism->planes[top].normal.z <= 0)
-        top++;
-    polygon->count = prism->start[top + 1] - prism->start[top];
-    double total = 0;
-    for (int i = 0; i < polygon->count; i++) {
-        const int corner = prism->start[top] + i;
-        const tac_plane *side = &prism->planes[face_across(linked, corner)];
-        const vec3 from = corner_point(prism, corner);
-        polygon->vertices[i] = (vec3){from.x - centre.x, from.y - centre.y, 0};
-        polygon->normals[i] = side->normal;
-        polygon->offsets[i] = side->offset - vec3_dot(side->normal, centre);
-        polygon->rows[i] = vec3_scale(1 / polygon->offsets[i], side->normal);
-        polygon->lengths[i] = vec3_norm(vec3_sub(corner_point(prism, next_corner(linked, corner)), from));
-        polygon->sources[i] = side->source;
-        total += polygon->multipliers[i] = larger(polygon->lengths[i] * polygon->offsets[i], DBL_MIN);
+    (void)original;
+    const int plane_count = count_rows(shape) + 2;
+    shape->store = tac_pool_take(&shape->pool, 1, sizeof(shape_store));
+    if (!shape->store)
+        return;
+    tac_half_spaces_reserve(&shape->store->half_spaces, plane_count, &shape->pool);
+    tac_linked_loops_reserve(&shape->store->linked, tac_half_spaces_capacity(plane_count), &shape->pool);
+    reserve_core(&shape->polygon, (size_t)count_rows(shape), &shape->pool);
+    reserve_core(&shape->store->next_polygon, (size_t)count_rows(shape), &shape->pool);
+}
+
+static int next_index(const tac_polygon *core, int i)
+{
+    return i + 1 < core->count ? i + 1 : 0;
+}
+
+static int previous_index(const tac_polygon *core, int i)
+{
+    return (i > 0 ? i : core->count) - 1;
+}
+
+/* Whether an edge that ends at `end` and follows edge i only continues it, as that of a repeated row does. */
+static bool continues_edge(const tac_polygon *core, int i, vec3 normal, vec3 end, double tolerance)
+{
+    return vec3_dot(core->normals[i], normal) > 0 && core->offsets[i] - vec3_dot(core->normals[i], end) <= tolerance;
+}
+
+static void read_last_face(const tac_linked_loops *linked, double tolerance, tac_polygon *core)
+{
+    const tac_loops *loops = &linked->loops;
+    core->count = 0;
+    for (int c = loops->start[loops->face_count - 1]; c < loops->start[loops->face_count]; ++c) {
+        const tac_plane *side = &loops->planes[face_across(linked, c)];
+        const vec3 start = corner_point(loops, c), end = corner_point(loops, next_corner(linked, c));
+        if (vec3_norm(vec3_sub(end, start)) <= tolerance ||
+            (core->count > 0 && continues_edge(core, core->count - 1, side->normal, end, tolerance)))
+            continue;
+        core->vertices[core->count] = (vec3){start.x, start.y, 0};
+        core->normals[core->count] = side->normal;
+        core->offsets[core->count] = side->offset;
+        core->sources[core->count++] = side->source;
     }
-    for (int i = 0; i < polygon->count; i++)
-        polygon->multipliers[i] /= total;
+    const int last = core->count - 1;
+    if (last > 0 && continues_edge(core, 0, core->normals[last], core->vertices[last], tolerance))
+        core->vertices[0] = core->vertices[--core->count];
 }
 
-static tac_status build(tac_shape *shape, const double *parameters)
+static vec3 centroid_of(const tac_polygon *core)
 {
-    tac_shape_store *store = shape->store;
-    const int rows = store->row_count - 2;
-    const double radius = parameters[3 * rows];
-    TAC_TRY(require_size(radius, "the polygon's radius"));
-    TAC_TRY(tac_faceted_set_rows(shape, parameters, 2, rows));
-    tac_half_spaces_set(&store->spaces, rows, (vec3){0, 0, 1}, 1);
-    tac_half_spaces_set(&store->spaces, rows + 1, (vec3){0, 0, -1}, 1);
-    TAC_TRY(tac_half_spaces_intersect(&store->spaces, "the polygon", &store->surface));
-    fit_prism(&store->surface);
-    double thickness;
-    TAC_TRY(tac_faceted_settle(shape, "the polygon", &thickness));
+    vec3 sum = {0, 0, 0};
+    double area = 0;
+    for (int i = 1; i + 1 < core->count; ++i) {
+        const vec3 a = vec3_sub(core->vertices[i], core->vertices[0]),
+                   b = vec3_sub(core->vertices[i + 1], core->vertices[0]);
+        area += vec3_cross(a, b).z;
+        sum = vec3_add_scaled(sum, vec3_cross(a, b).z, vec3_add(a, b));
+    }
+    return vec3_add_scaled(core->vertices[0], 1 / (3 * area), sum);
+}
 
-    shape->centre.z = 0;
-    shape->polygon = store->polygon;
-    read_top_face(&shape->polygon, &store->linked, shape->centre);
-    shape->radius = shape->padding = shape->inner_radius = shape->outer_radius = radius;
-    for (int i = 0; i < shape->polygon.count; i++)
-        shape->outer_radius = larger(radius + vec3_norm(shape->polygon.vertices[i]), shape->outer_radius);
-    shape->conic = (tac_conic_form){
-        .extra_count = 2,
-        .orthant_count = shape->polygon.count,
-        .cone_size = 4,
-        .cone = {{.alpha = radius}, {.y.x = 1, .extra = {-1, 0}}, {.y.y = 1, .extra = {0, -1}}, {.y.z = 1}}};
+static double depth_of(const tac_polygon *core, vec3 point)
+{
+    double depth = INFINITY;
+    for (int i = 0; i < core->count; ++i)
+        depth = smaller(depth, core->offsets[i] - vec3_dot(core->normals[i], point));
+    return depth;
+}
+
+static bool is_good_centre(const tac_polygon *core, vec3 point)
+{
+    /* The vertex opposite an edge goes round with it. */
+    int opposite = farthest_by_scan(core->vertices, core->count, vec3_negate(core->normals[0]));
+    for (int i = 0; i < core->count; ++i) {
+        const vec3 normal = core->normals[i];
+        while (vec3_dot(normal, core->vertices[next_index(core, opposite)]) <
+               vec3_dot(normal, core->vertices[opposite]))
+            opposite = next_index(core, opposite);
+        const double width = core->offsets[i] - vec3_dot(normal, core->vertices[opposite]);
+        if (!(core->offsets[i] - vec3_dot(normal, point) >= CENTRE_DEPTH * width))
+            return false;
+    }
+    return true;
+}
+
+static tac_status find_core(tac_shape *shape, const double *parameters, tac_polygon *core, vec3 *centre)
+{
+    tac_half_spaces *spaces = &shape->store->half_spaces;
+    tac_linked_loops *linked = &shape->store->linked;
+    TAC_TRY(tac_load_rows(parameters, 2, count_rows(shape), spaces));
+    tac_half_spaces_set(spaces, count_rows(shape), (vec3){0, 0, -1}, 0);
+    tac_half_spaces_set(spaces, count_rows(shape) + 1, (vec3){0, 0, 1}, 0);
+    TAC_TRY(tac_half_spaces_intersect(spaces, "the polygon", &linked->loops));
+    tac_loops_link(linked);
+
+    const double reach = tac_loops_reach(&linked->loops);
+    read_last_face(linked, ROUNDING * reach, core);
+    const vec3 centroid = centroid_of(core);
+    const double inner_radius = core->count < 3 ? 0 : depth_of(core, centroid);
+    TAC_TRY(tac_require_solid(shape, inner_radius, reach));
+    TAC_TRY(require_centre_inside(shape, fabs(shape->centre.z) <= 1e-9 * reach ? depth_of(core, shape->centre) : 0,
+                                  inner_radius));
+
+    *centre = (vec3){shape->centre.x, shape->centre.y, 0};
+    if (!shape->centre_is_given && !is_good_centre(core, *centre))
+        *centre = is_good_centre(core, (vec3){0, 0, 0}) ? (vec3){0, 0, 0} : centroid;
     return TAC_OK;
 }
 
-/* Adds a piece, given its volume and its first and second moments about the point `at`. */
-static void add_piece(shape_moments *sum, vec3 at, double volume, vec3 first, mat3 second)
+static tac_status set(tac_shape *shape, const double *parameters)
 {
-    const vec3 moved = vec3_add_scaled(first, volume, at);
-    sum->volume += volume;
-    sum->first = vec3_add(sum->first, moved);
-    sum->second = mat3_add(mat3_add(sum->second, second), mat3_add(mat3_outer(at, moved), mat3_outer(first, at)));
-}
+    const double radius = parameters[shape->parameter_count - 1];
+    TAC_TRY(require_size(radius, "the polygon's radius"));
+    tac_polygon core = shape->store->next_polygon;
+    vec3 centre;
+    TAC_TRY(find_core(shape, parameters, &core, &centre));
 
-/* The second moment with these values along a unit vector of the plane, across it, and along z. */
-static mat3 principal(vec3 u, double along, double across, double up)
-{
-    return mat3_add(mat3_outer(vec3_scale(along - across, u), u), mat3_diagonal((vec3){across, across, up}));
-}
-
-/* Each edge brings a triangular slab, a half cylinder, and the wedge of a ball at its first vertex. */
-static shape_moments moments(const tac_shape *shape)
-{
-    const tac_polygon *p = &shape->polygon;
-    const double r = shape->radius, r2 = r * r;
-    shape_moments sum = {0};
-    for (int i = 0; i < p->count; i++) {
-        const vec3 a = p->vertices[i], b = p->vertices[next_edge(p, i)], both = vec3_add(a, b), n = p->normals[i];
-        const double length = p->lengths[i], slab = r * length * p->offsets[i], tube = M_PI / 2 * r2 * length;
-        const mat3 squares = mat3_add(mat3_add(mat3_outer(a, a), mat3_outer(b, b)), mat3_outer(both, both));
-        add_piece(&sum, (vec3){0, 0, 0}, slab, vec3_scale(slab / 3, both),
-                  mat3_add(mat3_scale(slab / 12, squares), mat3_diagonal((vec3){0, 0, slab * r2 / 3})));
-        add_piece(&sum, vec3_scale(0.5, both), tube, vec3_scale(2 * r * r2 * length / 3, n),
-                  principal(n, tube * r2 / 4, tube * length * length / 12, tube * r2 / 4));
-
-        const vec3 before = p->normals[previous_edge(p, i)];
-        const double angle = atan2(vec3_cross(before, n).z, vec3_dot(before, n)), heading = atan2(n.y, n.x) - angle / 2;
-        const vec3 middle = {cos(heading), sin(heading), 0};
-        const double unit = 2 * r * r2 * r2 / 15;
-        add_piece(&sum, a, 2 * r * r2 * angle / 3, vec3_scale(M_PI / 4 * r2 * r2 * sin(angle / 2), middle),
-                  principal(middle, unit * (angle + sin(angle)), unit * (angle - sin(angle)), unit * angle));
+    double reach = 0;
+    for (int i = 0; i < core.count; ++i) {
+        core.vertices[i] = vec3_sub(core.vertices[i], centre);
+        core.offsets[i] -= vec3_dot(core.normals[i], centre);
+        core.rows[i] = vec3_scale(1 / core.offsets[i], core.normals[i]);
+        reach = larger(reach, vec3_norm(core.vertices[i]));
     }
-    return sum;
+    for (int i = 0; i < core.count; ++i) {
+        core.lengths[i] = vec3_norm(vec3_sub(core.vertices[next_index(&core, i)], core.vertices[i]));
+        core.multipliers[i] = core.lengths[i] * core.offsets[i];
+    }
+    tac_find_multipliers(core.rows, core.count, true, core.multipliers);
+
+    shape->store->next_polygon = shape->polygon;
+    shape->polygon = core;
+    shape->centre = centre;
+    shape->radius = shape->padding = shape->inner_radius = radius;
+    shape->outer_radius = reach + radius;
+
+    /* A ball about the point u of the core. */
+    shape->conic = ball_conic_form(radius);
+    shape->conic.cone[1].extra[0] = shape->conic.cone[2].extra[1] = -1;
+    shape->conic.extra_count = 2;
+    shape->conic.orthant_count = core.count;
+    return TAC_OK;
 }
 
 static void add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
 {
-    const tac_polygon *p = &shape->polygon;
-    const int after = farthest_by_scan(p->vertices, p->count, n), edges[2] = {previous_edge(p, after), after};
-    const vec3 core = vec3_sub(y, ball_support(shape->radius, n));
-    for (int k = 0; k < 2; k++) {
-        const vec3 other = p->normals[edges[1 - k]];
-        const double share = weight * vec3_cross(n, other).z / vec3_cross(p->normals[edges[k]], other).z;
-        tac_faceted_add_plane_gradient(shape, 2, p->sources[edges[k]], share, vec3_scale(share, core), gradient);
-    }
+    const tac_polygon *core = &shape->polygon;
+    const user_rows rows = rows_of(shape);
+    const int after = farthest_by_scan(core->vertices, core->count, n), before = previous_index(core, after);
+    const vec3 on_core = vec3_sub(y, ball_support(shape->radius, n));
+    const double scale = weight / vec3_cross(core->normals[before], core->normals[after]).z;
+    tac_add_plane_gradient(&rows, core->sources[before], on_core, 1, scale * vec3_cross(n, core->normals[after]).z,
+                           gradient);
+    tac_add_plane_gradient(&rows, core->sources[after], on_core, 1, scale * vec3_cross(core->normals[before], n).z,
+                           gradient);
     gradient[shape->parameter_count - 1] += weight * vec3_norm(n);
 }
 
 static void add_row_gradient(const tac_shape *shape, int index, const tac_conic_row *by_row, double *gradient)
 {
-    const tac_polygon *p = &shape->polygon;
-    if (index == p->count)
+    const tac_polygon *core = &shape->polygon;
+    const user_rows rows = rows_of(shape);
+    const vec3 u = {by_row->extra[0], by_row->extra[1], 0};
+    if (index < core->count)
+        tac_add_plane_gradient(&rows, core->sources[index], u, vec3_dot(u, core->rows[index]), 1 / core->offsets[index],
+                               gradient);
+    else if (index == core->count)
         gradient[shape->parameter_count - 1] += by_row->alpha;
-    if (index >= p->count)
-        return;
-    const vec3 lever = {by_row->extra[0] / p->offsets[index], by_row->extra[1] / p->offsets[index], 0};
-    tac_faceted_add_plane_gradient(shape, 2, p->sources[index], vec3_dot(lever, p->rows[index]), lever, gradient);
 }
 
-/* The outline of the padded polygon at a latitude of its padding. Returns its number of points. */
-static int sink_outline(const tac_shape *shape, double latitude, triangle_sink *sink)
+/* The angle through which the outline turns at vertex i. */
+static double turn_at(const tac_polygon *core, int i)
 {
-    const tac_polygon *p = &shape->polygon;
-    const int first = sink->vertex_count;
-    for (int i = 0; i < p->count; i++) {
-        const vec3 before = p->normals[previous_edge(p, i)], n = p->normals[i];
-        const double turn = atan2(vec3_cross(before, n).z, vec3_dot(before, n));
-        const int steps = 1 + (int)(turn * MESH_SEGMENTS / (2 * M_PI));
-        for (int k = 0; k <= steps; k++) {
-            const double heading = atan2(before.y, before.x) + turn * k / steps;
-            const vec3 outward = {cos(latitude) * cos(heading), cos(latitude) * sin(heading), sin(latitude)};
-            sink_vertex(sink, vec3_add_scaled(p->vertices[i], shape->radius, outward));
+    const vec3 before = core->normals[previous_index(core, i)], after = core->normals[i];
+    return atan2(fabs(vec3_cross(before, after).z), vec3_dot(before, after));
+}
+
+static vec3 turned_about_z(vec3 v, double angle)
+{
+    return (vec3){cos(angle) * v.x - sin(angle) * v.y, sin(angle) * v.x + cos(angle) * v.y, 0};
+}
+
+/* Adds a part with its moments about `origin`, in the principal axes `outward`, across it in the plane, and z. */
+static void add_part(volume_moments *sum, vec3 origin, vec3 outward, double volume, double first, vec3 second)
+{
+    const mat3 axes = {{{outward.x, -outward.y, 0}, {outward.y, outward.x, 0}, {0, 0, 1}}};
+    const vec3 lever = vec3_scale(first, outward), moment = vec3_add_scaled(lever, volume, origin);
+    sum->volume += volume;
+    sum->first = vec3_add(sum->first, moment);
+    sum->second = mat3_add(mat3_add(sum->second, mat3_rotated(axes, mat3_diagonal(second))),
+                           mat3_add(mat3_outer(moment, origin), mat3_outer(origin, lever)));
+}
+
+/* For each edge: a triangular slab from the centre, half a cylinder, and the wedge of a ball at its first vertex. */
+static volume_moments moments(const tac_shape *shape)
+{
+    const tac_polygon *core = &shape->polygon;
+    const double r = shape->radius, r2 = r * r, r3 = r2 * r;
+    volume_moments sum = {0};
+    for (int i = 0; i < core->count; ++i) {
+        const vec3 a = core->vertices[i], b = core->vertices[next_index(core, i)], both = vec3_add(a, b);
+        const double length = core->lengths[i], slab = r * length * core->offsets[i];
+        const mat3 corners = mat3_add(mat3_add(mat3_outer(a, a), mat3_outer(b, b)), mat3_outer(both, both));
+        sum.volume += slab;
+        sum.first = vec3_add_scaled(sum.first, slab / 3, both);
+        sum.second = mat3_add(sum.second, mat3_scale(slab / 12, corners));
+        sum.second.row[2].z += slab * r2 / 3;
+
+        const double rod = M_PI / 2 * r2 * length;
+        add_part(&sum, vec3_scale(0.5, both), core->normals[i], rod, 2 * r3 * length / 3,
+                 vec3_scale(rod, (vec3){r2 / 4, length * length / 12, r2 / 4}));
+
+        const double turn = turn_at(core, i);
+        add_part(&sum, a, turned_about_z(core->normals[i], -turn / 2), 2 * turn * r3 / 3,
+                 M_PI / 4 * r2 * r2 * sin(turn / 2),
+                 vec3_scale(2 * r2 * r3 / 15, (vec3){turn + sin(turn), turn - sin(turn), turn}));
+    }
+    return sum;
+}
+
+enum { ARC_STEPS = 2 * QUARTER_SEGMENTS, ARC_POINTS = ARC_STEPS + 1 };
+
+/* Joins two half circles, each listed from the bottom. Those about one vertex share their ends. */
+static void join_arcs(drawing *mesh, int from, int to, bool share_ends)
+{
+    for (int k = 0; k < ARC_STEPS; ++k) {
+        if (k > 0 || !share_ends)
+            draw_triangle(mesh, from + k, to + k, to + k + 1);
+        if (k + 1 < ARC_STEPS || !share_ends)
+            draw_triangle(mesh, from + k, to + k + 1, from + k + 1);
+    }
+}
+
+static void draw(const tac_shape *shape, drawing *mesh)
+{
+    const tac_polygon *core = &shape->polygon;
+    for (int i = 0; i < core->count; ++i) {
+        const double turn = turn_at(core, i);
+        const int steps = 1 + (int)(turn / (2 * M_PI) * TURN_SEGMENTS);
+        for (int step = 0; step <= steps; ++step) {
+            const vec3 outward = turned_about_z(core->normals[i], turn * (step - steps) / steps);
+            if (mesh->vertex_count > 0)
+                join_arcs(mesh, mesh->vertex_count - ARC_POINTS, mesh->vertex_count, step > 0);
+            for (int k = 0; k < ARC_POINTS; ++k) {
+                const profile_point point = half_circle_point(shape->radius, k, ARC_STEPS);
+                draw_vertex(mesh,
+                            vec3_add(vec3_add_scaled(core->vertices[i], point.radius, outward), (vec3){0, 0, point.x}));
+            }
         }
     }
-    return sink->vertex_count - first;
-}
+    join_arcs(mesh, mesh->vertex_count - ARC_POINTS, 0, false);
 
-static void triangulate(const tac_shape *shape, triangle_sink *sink)
-{
-    for (int k = -MESH_QUARTER; k <= MESH_QUARTER; k++) {
-        const int first = sink->vertex_count, count = sink_outline(shape, M_PI / 2 * k / MESH_QUARTER, sink);
-        if (k > -MESH_QUARTER)
-            tac_sink_band(sink, first - count, first, count);
-    }
     for (int side = -1; side <= 1; side += 2) {
-        tac_sink_fan(sink, sink->vertex_count, shape->polygon.count, side < 0);
-        for (int i = 0; i < shape->polygon.count; i++)
-            sink_vertex(sink, vec3_add_scaled(shape->polygon.vertices[i], side * shape->radius, vec3_axis(2)));
+        for (int i = 0; i < core->count; ++i)
+            draw_vertex(
+                mesh, vec3_add(core->vertices[side > 0 ? i : core->count - 1 - i], (vec3){0, 0, side * shape->radius}));
+        draw_fan(mesh, core->count);
     }
 }
 
-const shape_kind tac_polygon_kind = {"polygon",         build,      moments, add_support_gradient, add_row_gradient,
-                                     padding_curvature, triangulate};
+const primitive tac_polygon_primitive = {
+    .name = "polygon",
+    .has_free_centre = true,
+    .reserve = reserve,
+    .set = set,
+    .add_support_gradient = add_support_gradient,
+    .add_row_gradient = add_row_gradient,
+    .moments = moments,
+    .draw = draw,
+};
 
 tac_status tac_shape_polygon(const double *A, const double *b, int row_count, double radius, tac_shape **shape)
 {
-    return tac_faceted_from_rows(TAC_SHAPE_POLYGON, A, b, row_count, &radius, shape);
+    return tac_shape_create_from_rows(TAC_SHAPE_POLYGON, A, 2, b, row_count, &radius, shape);
 }

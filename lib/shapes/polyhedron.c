@@ -1,108 +1,151 @@
 #include "lib/shapes/faceted.h"
 
-#include <string.h>
+enum { MAX_MAP_RESOLUTION = 128 };
 
-/* Neighbours closer than this share of their size may seem level to a climb. */
-static const double closeness = 1e-7;
+/* Between neighbours that are closer than this share of their length, rounding can hide which way is up. */
+static const double CLOSENESS = 1e-6;
 
-static bool are_close(vec3 a, vec3 b, double share)
+/* About four cells a point, so that a look-up mostly lands on the answer. */
+static int map_resolution(int count)
 {
-    const vec3 between = vec3_sub(a, b);
-    return vec3_dot(between, between) < share * share * larger(vec3_dot(a, a), vec3_dot(b, b));
+    return count <= TAC_SCAN_LIMIT ? 1 : (int)smaller(ceil(sqrt(count / 1.5)), MAX_MAP_RESOLUTION);
 }
 
-int tac_confirm_farthest(const tac_vec3 *points, int count, const int *start, const int *neighbours, tac_vec3 direction,
-                         int best)
+static int *take_cells(memory_pool *pool, int count)
 {
-    const double reach = vec3_dot(points[best], direction);
-    const double rounding = 8 * DBL_EPSILON * vec3_dot(vec3_abs(points[best]), vec3_abs(direction));
-    for (int i = start[best]; i < start[best + 1]; i++)
-        if (vec3_dot(points[neighbours[i]], direction) >= reach - rounding &&
-            are_close(points[best], points[neighbours[i]], closeness))
-            return farthest_by_scan(points, count, direction);
-    return best;
+    const size_t resolution = (size_t)map_resolution(count);
+    return tac_pool_take(pool, 6 * resolution * resolution, sizeof(int));
+}
+
+void tac_polyhedron_reserve(tac_polyhedron *polyhedron, tac_loop_counts capacity, memory_pool *pool)
+{
+    const size_t vertices = (size_t)capacity.vertices, faces = (size_t)capacity.faces,
+                 corners = (size_t)capacity.corners;
+    polyhedron->vertices = tac_pool_take(pool, vertices, sizeof(vec3));
+    polyhedron->vertex_start = tac_pool_take(pool, vertices + 1, sizeof(int));
+    polyhedron->spoke_vertices = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->spoke_edges = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->spoke_faces = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->normals = tac_pool_take(pool, faces, sizeof(vec3));
+    polyhedron->offsets = tac_pool_take(pool, faces, sizeof(double));
+    polyhedron->rows = tac_pool_take(pool, faces, sizeof(vec3));
+    polyhedron->multipliers = tac_pool_take(pool, faces, sizeof(double));
+    polyhedron->sources = tac_pool_take(pool, faces, sizeof(int));
+    polyhedron->face_start = tac_pool_take(pool, faces + 1, sizeof(int));
+    polyhedron->corner_vertices = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->corner_neighbours = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->corner_edges = tac_pool_take(pool, corners, sizeof(int));
+    polyhedron->edges = tac_pool_take(pool, corners / 2, sizeof(tac_edge));
+    polyhedron->vertex_map.cells = take_cells(pool, capacity.vertices);
+    polyhedron->face_map.cells = take_cells(pool, capacity.faces);
 }
 
 static void fill_map(tac_cube_map *map, const vec3 *points, int count, const int *start, const int *neighbours)
 {
-    const int side_cells = map->resolution = cube_map_resolution(count);
-    for (int cell = 0, best = 0; cell < 6 * side_cells * side_cells; cell++) {
-        const int side = cell / (side_cells * side_cells), axis = side / 2;
-        double d[3];
-        d[axis] = side % 2 ? -1 : 1;
-        d[(axis + 1) % 3] = (2.0 * (cell / side_cells % side_cells) + 1) / side_cells - 1;
-        d[(axis + 2) % 3] = (2.0 * (cell % side_cells) + 1) / side_cells - 1;
-        map->cells[cell] = best = farthest_by_climb(points, start, neighbours, vec3_load(d), best);
-    }
-}
-
-/* By Minkowski's relation, the faces' areas times their normals sum to zero: that gives the multipliers. */
-static void fill_faces(tac_polyhedron *p, const tac_loops *loops, vec3 centre)
-{
-    double total = 0;
-    for (int f = 0; f < p->face_count; f++) {
-        const tac_plane *plane = &loops->planes[f];
-        p->normals[f] = plane->normal;
-        p->offsets[f] = plane->offset - vec3_dot(plane->normal, centre);
-        p->rows[f] = vec3_scale(1 / p->offsets[f], plane->normal);
-        p->sources[f] = plane->source;
-        total += p->multipliers[f] = larger(loop_area(loops, f) * p->offsets[f], DBL_MIN);
-    }
-    for (int f = 0; f < p->face_count; f++)
-        p->multipliers[f] /= total;
-}
-
-static void fill_edges(tac_polyhedron *p, const tac_linked_loops *linked)
-{
-    p->edge_count = 0;
-    p->has_close_vertices = p->has_close_rows = false;
-    for (int c = 0; c < p->face_start[p->face_count]; c++) {
-        const int twin = linked->twins[c], face = linked->corner_faces[c];
-        const int from = p->corner_vertices[c], to = p->corner_vertices[twin];
-        p->corner_neighbours[c] = face_across(linked, c);
-        if (twin < c)
-            continue;
-        const vec3 along = vec3_sub(p->vertices[to], p->vertices[from]),
-                   crease = vec3_cross(p->normals[face], p->normals[p->corner_neighbours[c]]);
-        const double length = vec3_norm(along);
-        /* A short edge's direction is better known from its faces than from its ends. */
-        const bool is_short = are_close(p->vertices[from], p->vertices[to], 1e-3 * vec3_norm(crease));
-        const vec3 direction = is_short ? crease : length > 0 ? along : vec3_axis(0);
-        p->corner_edges[c] = p->corner_edges[twin] = p->edge_count;
-        p->edges[p->edge_count++] =
-            (tac_edge){{from, to}, {face, p->corner_neighbours[c]}, vec3_unit(direction), length};
-        p->has_close_vertices |= are_close(p->vertices[from], p->vertices[to], closeness);
-        p->has_close_rows |= are_close(p->rows[face], p->rows[p->corner_neighbours[c]], closeness);
-    }
-}
-
-static void fill_spokes(tac_polyhedron *p, const tac_linked_loops *linked)
-{
-    for (int v = 0; v < p->vertex_count; v++) {
-        int corner = linked->vertex_corners[p->vertex_start[v]];
-        for (int spoke = p->vertex_start[v]; spoke < p->vertex_start[v + 1]; spoke++) {
-            p->spoke_vertices[spoke] = p->corner_vertices[linked->twins[corner]];
-            p->spoke_edges[spoke] = p->corner_edges[corner];
-            p->spoke_faces[spoke] = linked->corner_faces[corner];
-            corner = linked->twins[previous_corner(linked, corner)];
+    const int resolution = map->resolution = map_resolution(count);
+    int *cell = map->cells, best = 0;
+    for (int side = 0; side < 6; ++side) {
+        for (int i = 0; i < resolution * resolution; ++i) {
+            const int axis = side / 2, u = i / resolution, v = i % resolution;
+            double direction[3];
+            direction[axis] = side % 2 ? -resolution : resolution;
+            direction[(axis + 1) % 3] = 2 * u + 1 - resolution;
+            direction[(axis + 2) % 3] = 2 * v + 1 - resolution;
+            best = farthest_by_climb(points, start, neighbours, vec3_load(direction), u > 0 ? cell[-resolution] : best);
+            *cell++ = best;
         }
     }
 }
 
-void tac_polyhedron_fill(tac_polyhedron *polyhedron, const tac_linked_loops *linked, vec3 centre)
+static bool are_close(vec3 a, vec3 b)
 {
-    tac_polyhedron *p = polyhedron;
+    const vec3 gap = vec3_sub(a, b);
+    return vec3_dot(gap, gap) <= CLOSENESS * CLOSENESS * vec3_dot(a, a);
+}
+
+int tac_confirm_farthest(const vec3 *points, int count, const int *start, const int *neighbours, vec3 direction,
+                         int best)
+{
+    const double noise = 64 * DBL_EPSILON * vec3_norm(points[best]) * vec3_norm(direction);
+    for (int i = start[best]; i < start[best + 1]; ++i) {
+        const vec3 other = points[neighbours[i]];
+        if (are_close(points[best], other) && vec3_dot(vec3_sub(points[best], other), direction) <= noise)
+            return farthest_by_scan(points, count, direction);
+    }
+    return best;
+}
+
+static void build_edges(tac_polyhedron *polyhedron, const tac_linked_loops *linked)
+{
     const tac_loops *loops = &linked->loops;
-    p->vertex_count = loops->vertex_count;
-    p->face_count = loops->face_count;
-    for (int v = 0; v < p->vertex_count; v++)
-        p->vertices[v] = vec3_sub(loops->vertices[v], centre);
-    memcpy(p->vertex_start, linked->vertex_start, (p->vertex_count + 1) * sizeof(int));
-    memcpy(p->face_start, loops->start, (p->face_count + 1) * sizeof(int));
-    memcpy(p->corner_vertices, loops->corners, loops->start[p->face_count] * sizeof(int));
-    fill_faces(p, loops, centre);
-    fill_edges(p, linked);
-    fill_spokes(p, linked);
-    fill_map(&p->vertex_map, p->vertices, p->vertex_count, p->vertex_start, p->spoke_vertices);
-    fill_map(&p->face_map, p->rows, p->face_count, p->face_start, p->corner_neighbours);
+    polyhedron->edge_count = 0;
+    for (int c = 0; c < loops->start[loops->face_count]; ++c) {
+        const int twin = linked->twins[c];
+        polyhedron->corner_vertices[c] = loops->corners[c];
+        polyhedron->corner_neighbours[c] = face_across(linked, c);
+        if (twin < c)
+            continue;
+        const vec3 along = vec3_sub(corner_point(loops, twin), corner_point(loops, c));
+        const double length = vec3_norm(along);
+        polyhedron->corner_edges[c] = polyhedron->corner_edges[twin] = polyhedron->edge_count;
+        polyhedron->edges[polyhedron->edge_count++] =
+            (tac_edge){.vertices = {loops->corners[c], loops->corners[twin]},
+                       .faces = {linked->corner_faces[c], face_across(linked, c)},
+                       .direction = length > 0 ? vec3_unit(along) : vec3_axis(0),
+                       .length = length};
+    }
+}
+
+void tac_polyhedron_build(tac_polyhedron *polyhedron, const tac_linked_loops *linked)
+{
+    const tac_loops *loops = &linked->loops;
+    polyhedron->vertex_count = loops->vertex_count;
+    polyhedron->face_count = loops->face_count;
+    for (int f = 0; f < loops->face_count; ++f) {
+        polyhedron->normals[f] = loops->planes[f].normal;
+        polyhedron->offsets[f] = loops->planes[f].offset;
+        polyhedron->sources[f] = loops->planes[f].source;
+        polyhedron->face_start[f + 1] = loops->start[f + 1];
+    }
+    build_edges(polyhedron, linked);
+
+    for (int v = 0; v < loops->vertex_count; ++v) {
+        polyhedron->vertices[v] = loops->vertices[v];
+        polyhedron->vertex_start[v + 1] = linked->vertex_start[v + 1];
+        int corner = linked->vertex_corners[linked->vertex_start[v]];
+        for (int spoke = linked->vertex_start[v]; spoke < linked->vertex_start[v + 1]; ++spoke) {
+            polyhedron->spoke_vertices[spoke] = loops->corners[linked->twins[corner]];
+            polyhedron->spoke_edges[spoke] = polyhedron->corner_edges[corner];
+            polyhedron->spoke_faces[spoke] = linked->corner_faces[corner];
+            corner = linked->twins[previous_corner(linked, corner)];
+        }
+    }
+    polyhedron->has_close_vertices = true; /* Until the centre is known. */
+    fill_map(&polyhedron->vertex_map, polyhedron->vertices, polyhedron->vertex_count, polyhedron->vertex_start,
+             polyhedron->spoke_vertices);
+}
+
+void tac_polyhedron_centre(tac_polyhedron *polyhedron, vec3 centre)
+{
+    vec3 *vertices = polyhedron->vertices, *rows = polyhedron->rows;
+    for (int v = 0; v < polyhedron->vertex_count; ++v)
+        vertices[v] = vec3_sub(vertices[v], centre);
+    for (int f = 0; f < polyhedron->face_count; ++f) {
+        polyhedron->offsets[f] -= vec3_dot(polyhedron->normals[f], centre);
+        rows[f] = vec3_scale(1 / polyhedron->offsets[f], polyhedron->normals[f]);
+        /* The normals of a closed surface cancel when weighted by area. */
+        const int first = polyhedron->face_start[f];
+        const double area =
+            tac_loop_area(vertices, polyhedron->corner_vertices + first, polyhedron->face_start[f + 1] - first);
+        polyhedron->multipliers[f] = larger(area * polyhedron->offsets[f], DBL_MIN);
+    }
+    tac_find_multipliers(rows, polyhedron->face_count, false, polyhedron->multipliers);
+    fill_map(&polyhedron->face_map, rows, polyhedron->face_count, polyhedron->face_start,
+             polyhedron->corner_neighbours);
+
+    polyhedron->has_close_vertices = polyhedron->has_close_rows = false;
+    for (const tac_edge *edge = polyhedron->edges; edge < polyhedron->edges + polyhedron->edge_count; ++edge) {
+        polyhedron->has_close_vertices |= are_close(vertices[edge->vertices[0]], vertices[edge->vertices[1]]);
+        polyhedron->has_close_rows |= are_close(rows[edge->faces[0]], rows[edge->faces[1]]);
+    }
 }

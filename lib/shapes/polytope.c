@@ -1,51 +1,86 @@
 #include "lib/shapes/faceted.h"
 
-static tac_status build(tac_shape *shape, const double *parameters)
+static int count_rows(const tac_shape *shape)
 {
-    tac_shape_store *store = shape->store;
-    TAC_TRY(tac_faceted_set_rows(shape, parameters, 3, store->row_count));
-    TAC_TRY(tac_half_spaces_intersect(&store->spaces, "the polytope", &store->surface));
-    return tac_faceted_build(shape, "the polytope");
+    return shape->parameter_count / 4;
 }
 
-/* Splits n among three faces of the vertex that it picks, fanning out from the first until no share is negative. */
-static void add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
+static user_rows rows_of(const tac_shape *shape)
 {
-    const tac_polyhedron *p = &shape->polyhedron;
-    const int vertex = polyhedron_support(p, n, -1), first = p->vertex_start[vertex];
-    int best = first + 1;
-    vec3 shares = {0, 0, 0};
-    double best_least = -INFINITY;
-    for (int spoke = first + 1; spoke + 1 < p->vertex_start[vertex + 1]; spoke++) {
-        const mat3 normals = {{p->normals[p->spoke_faces[first]], p->normals[p->spoke_faces[spoke]],
-                               p->normals[p->spoke_faces[spoke + 1]]}};
-        const vec3 found = mat3_apply_transposed(mat3_inverse(normals), n);
-        const double least = smaller(smaller(found.x, found.y), found.z);
-        if (isfinite(found.x + found.y + found.z) && least > best_least) {
-            best = spoke;
-            shares = found;
-            best_least = least;
+    return (user_rows){.A = shape->parameters, .columns = 3, .count = count_rows(shape), .centre = shape->centre};
+}
+
+static void reserve(tac_shape *shape, const tac_shape *original)
+{
+    (void)original;
+    tac_faceted_reserve(shape, tac_half_spaces_capacity(count_rows(shape)));
+    if (shape->store)
+        tac_half_spaces_reserve(&shape->store->half_spaces, count_rows(shape), &shape->pool);
+}
+
+static tac_status set(tac_shape *shape, const double *parameters)
+{
+    shape_store *store = shape->store;
+    TAC_TRY(tac_load_rows(parameters, 3, count_rows(shape), &store->half_spaces));
+    TAC_TRY(tac_half_spaces_intersect(&store->half_spaces, "the polytope", &store->surface));
+    return tac_faceted_set(shape);
+}
+
+/*
+ * Writes n as a positive combination of the normals of three faces at its support vertex. Where more than three meet,
+ * their cone is split into a fan, and the part that holds n best is taken.
+ */
+static void split_normal(const tac_polyhedron *polyhedron, vec3 n, int faces[3], vec3 *shares)
+{
+    const int vertex = polyhedron_support(polyhedron, n, -1);
+    const int *around = polyhedron->spoke_faces + polyhedron->vertex_start[vertex];
+    const int count = polyhedron->vertex_start[vertex + 1] - polyhedron->vertex_start[vertex];
+    double best = -INFINITY;
+    for (int i = 1; i + 1 < count; ++i) {
+        const mat3 normals = {
+            {polyhedron->normals[around[0]], polyhedron->normals[around[i]], polyhedron->normals[around[i + 1]]}};
+        const vec3 trial = mat3_apply_transposed(mat3_inverse(normals), n);
+        const double least = smaller(trial.x, smaller(trial.y, trial.z));
+        if (least > best && isfinite(trial.x + trial.y + trial.z)) {
+            best = least;
+            *shares = trial;
+            faces[0] = around[0];
+            faces[1] = around[i];
+            faces[2] = around[i + 1];
         }
     }
-    const int spokes[3] = {first, best, best + 1};
-    for (int k = 0; k < 3; k++) {
-        const double share = weight * vec3_at(shares, k);
-        tac_faceted_add_plane_gradient(shape, 3, p->sources[p->spoke_faces[spokes[k]]], share, vec3_scale(share, y),
-                                       gradient);
-    }
+}
+
+static void add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
+{
+    const user_rows rows = rows_of(shape);
+    int faces[3] = {0};
+    vec3 shares = {0, 0, 0};
+    split_normal(&shape->polyhedron, n, faces, &shares);
+    for (int k = 0; k < 3; ++k)
+        tac_add_plane_gradient(&rows, shape->polyhedron.sources[faces[k]], y, 1, weight * vec3_at(shares, k), gradient);
 }
 
 static void add_row_gradient(const tac_shape *shape, int index, const tac_conic_row *by_row, double *gradient)
 {
-    const tac_polyhedron *p = &shape->polyhedron;
-    const vec3 lever = vec3_scale(1 / p->offsets[index], by_row->y);
-    tac_faceted_add_plane_gradient(shape, 3, p->sources[index], vec3_dot(lever, p->rows[index]), lever, gradient);
+    const tac_polyhedron *polyhedron = &shape->polyhedron;
+    const user_rows rows = rows_of(shape);
+    tac_add_plane_gradient(&rows, polyhedron->sources[index], by_row->y, vec3_dot(by_row->y, polyhedron->rows[index]),
+                           1 / polyhedron->offsets[index], gradient);
 }
 
-const shape_kind tac_polytope_kind = {"polytope",       build, tac_faceted_moments,    add_support_gradient,
-                                      add_row_gradient, NULL,  tac_faceted_triangulate};
+const primitive tac_polytope_primitive = {
+    .name = "polytope",
+    .has_free_centre = true,
+    .reserve = reserve,
+    .set = set,
+    .add_support_gradient = add_support_gradient,
+    .add_row_gradient = add_row_gradient,
+    .moments = tac_faceted_moments,
+    .draw = tac_faceted_draw,
+};
 
 tac_status tac_shape_polytope(const double *A, const double *b, int row_count, tac_shape **shape)
 {
-    return tac_faceted_from_rows(TAC_SHAPE_POLYTOPE, A, b, row_count, NULL, shape);
+    return tac_shape_create_from_rows(TAC_SHAPE_POLYTOPE, A, 3, b, row_count, NULL, shape);
 }

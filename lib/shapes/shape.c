@@ -1,91 +1,120 @@
-/* The table of primitives, and a shape's life: making, changing, copying and freeing it. */
-#include "lib/dense.h"
-#include "lib/memory.h"
+/* The life of a shape: making, copying, changing and placing it. */
 #include "lib/rotation.h"
-#include "lib/shapes/kinds.h"
-#include "lib/shapes/store.h"
+#include "lib/shapes/primitive.h"
 
-static const shape_kind *const kinds[TAC_SHAPE_KIND_COUNT] = {
-    [TAC_SHAPE_SPHERE] = &tac_sphere_kind,       [TAC_SHAPE_CAPSULE] = &tac_capsule_kind,
-    [TAC_SHAPE_CYLINDER] = &tac_cylinder_kind,   [TAC_SHAPE_CONE] = &tac_cone_kind,
-    [TAC_SHAPE_ELLIPSOID] = &tac_ellipsoid_kind, [TAC_SHAPE_BOX] = &tac_box_kind,
-    [TAC_SHAPE_POLYTOPE] = &tac_polytope_kind,   [TAC_SHAPE_POLYGON] = &tac_polygon_kind,
-    [TAC_SHAPE_HULL] = &tac_hull_kind,
+#include <string.h>
+
+static const primitive *const PRIMITIVES[TAC_SHAPE_KIND_COUNT] = {
+    [TAC_SHAPE_SPHERE] = &tac_sphere_primitive,       [TAC_SHAPE_CAPSULE] = &tac_capsule_primitive,
+    [TAC_SHAPE_CYLINDER] = &tac_cylinder_primitive,   [TAC_SHAPE_CONE] = &tac_cone_primitive,
+    [TAC_SHAPE_ELLIPSOID] = &tac_ellipsoid_primitive, [TAC_SHAPE_BOX] = &tac_box_primitive,
+    [TAC_SHAPE_POLYTOPE] = &tac_polytope_primitive,   [TAC_SHAPE_POLYGON] = &tac_polygon_primitive,
+    [TAC_SHAPE_HULL] = &tac_hull_primitive,
 };
 
-const shape_kind *tac_shape_kind_row(const tac_shape *shape)
+const primitive *tac_primitive_of(const tac_shape *shape)
 {
-    return kinds[shape->kind];
+    return PRIMITIVES[shape->kind];
 }
 
 static void place_in_body(tac_shape *shape)
 {
-    const tac_quaternion q = shape->offset.attitude;
-    shape->rotation = quaternion_matrix(q);
-    shape->centre_in_body = vec3_add(shape->offset.position, mat3_apply(shape->rotation, shape->centre));
-    shape->is_rotated = q.x != 0 || q.y != 0 || q.z != 0;
-    const vec3 c = shape->centre_in_body;
-    shape->is_body_frame = !shape->is_rotated && c.x == 0 && c.y == 0 && c.z == 0;
+    const frame offset = frame_of_pose(&shape->offset);
+    shape->rotation = offset.rotation;
+    shape->centre_in_body = frame_to_world(&offset, shape->centre);
+    shape->is_rotated = !vec3_is_zero(quaternion_vector(shape->offset.attitude));
+    shape->is_body_frame = !shape->is_rotated && vec3_is_zero(shape->centre_in_body);
 }
 
-/* Builds `draft`, and only if that succeeds lets it replace the shape. */
-static tac_status rebuild(tac_shape *shape, tac_shape draft, const double *parameters)
+static tac_status apply_parameters(tac_shape *shape, const double *parameters)
 {
-    TAC_TRY(kinds[draft.kind]->build(&draft, parameters));
-    memmove(draft.parameters, parameters, draft.parameter_count * sizeof *parameters);
-    const shape_moments moments = kinds[draft.kind]->moments(&draft);
-    const mat3 spread = mat3_scale(5 / moments.volume, moments.second);
-    draft.spread = mat3_scale(1 / sqrt(mat3_trace(spread) / 3), spread);
-    place_in_body(&draft);
-    *shape = draft;
+    const primitive *kind = tac_primitive_of(shape);
+    TAC_TRY(kind->set(shape, parameters));
+    memmove(shape->parameters, parameters, (size_t)shape->parameter_count * sizeof(double));
+
+    const volume_moments moments = kind->moments(shape);
+    const mat3 squares = mat3_scale(5 / moments.volume, moments.second);
+    shape->spread = mat3_scale(1 / sqrt(mat3_trace(squares) / 3), squares);
+    place_in_body(shape);
     return TAC_OK;
 }
 
-static tac_status make(tac_shape draft, const double *parameters, tac_shape **shape)
+tac_shape *tac_shape_allocate(tac_shape_kind kind, int parameter_count)
 {
-    tac_shape *made = shape ? tac_allocate(1, sizeof *made + draft.parameter_count * sizeof *parameters) : NULL;
-    tac_status status =
-        shape ? TAC_OUT_OF_MEMORY : TAC_FAIL(TAC_INVALID_ARGUMENT, "the place for the new shape is NULL");
-    if (made) {
-        draft.parameters = (double *)(made + 1);
-        status = rebuild(made, draft, parameters);
+    memory_pool pool = {0};
+    tac_shape *shape = tac_pool_take(&pool, 1, sizeof *shape);
+    double *parameters = tac_pool_take(&pool, (size_t)parameter_count, sizeof(double));
+    if (pool.failed) {
+        tac_pool_release(pool);
+        return NULL;
     }
-    if (status == TAC_OK) {
-        *shape = made;
-    } else {
-        tac_release(draft.store);
-        tac_release(made);
-    }
+    shape->kind = kind;
+    shape->offset = tac_pose_at(0, 0, 0);
+    shape->parameter_count = parameter_count;
+    shape->parameters = parameters;
+    shape->pool = pool;
+    return shape;
+}
+
+tac_status tac_shape_complete(tac_shape *shape, const tac_shape *original, tac_shape **out)
+{
+    const primitive *kind = tac_primitive_of(shape);
+    if (kind->reserve)
+        kind->reserve(shape, original);
+    const tac_status status = shape->pool.failed ? TAC_OUT_OF_MEMORY : apply_parameters(shape, shape->parameters);
+    if (status == TAC_OK)
+        *out = shape;
+    else
+        tac_shape_destroy(shape);
     return status;
 }
 
-tac_status tac_shape_make(tac_shape_kind kind, const double *parameters, int parameter_count,
-                          struct tac_shape_store *store, tac_shape **shape)
+tac_status tac_shape_create(tac_shape_kind kind, const double *parameters, int parameter_count, tac_shape **shape)
 {
-    return make(
-        (tac_shape){.kind = kind, .offset = tac_pose_at(0, 0, 0), .parameter_count = parameter_count, .store = store},
-        parameters, shape);
+    TAC_REQUIRE_POINTER(shape);
+    tac_shape *made = tac_shape_allocate(kind, parameter_count);
+    if (!made)
+        return TAC_OUT_OF_MEMORY;
+    memcpy(made->parameters, parameters, (size_t)parameter_count * sizeof(double));
+    return tac_shape_complete(made, NULL, shape);
+}
+
+tac_status tac_shape_create_from_rows(tac_shape_kind kind, const double *A, int columns, const double *b, int row_count,
+                                      const double *extra, tac_shape **shape)
+{
+    TAC_TRY(require_count(row_count, columns + 1, TAC_MAX_SHAPE_POINTS, "row_count"));
+    TAC_REQUIRE_POINTER(A);
+    TAC_REQUIRE_POINTER(b);
+    TAC_REQUIRE_POINTER(shape);
+    tac_shape *made = tac_shape_allocate(kind, (columns + 1) * row_count + (extra != NULL));
+    if (!made)
+        return TAC_OUT_OF_MEMORY;
+    const size_t entries = (size_t)columns * (size_t)row_count;
+    memcpy(made->parameters, A, entries * sizeof(double));
+    memcpy(made->parameters + entries, b, (size_t)row_count * sizeof(double));
+    if (extra)
+        made->parameters[made->parameter_count - 1] = *extra;
+    return tac_shape_complete(made, NULL, shape);
 }
 
 tac_status tac_shape_copy(const tac_shape *shape, tac_shape **copy)
 {
     TAC_REQUIRE_POINTER(shape);
-    tac_shape draft = *shape;
-    if (shape->store) {
-        draft.store = tac_shape_store_create(shape->kind, shape->store->capacity, shape->store->row_count);
-        if (!draft.store)
-            return TAC_OUT_OF_MEMORY;
-        if (shape->kind == TAC_SHAPE_HULL)
-            tac_loops_copy(&shape->store->unscaled, &draft.store->unscaled);
-    }
-    return make(draft, shape->parameters, copy);
+    TAC_REQUIRE_POINTER(copy);
+    tac_shape *made = tac_shape_allocate(shape->kind, shape->parameter_count);
+    if (!made)
+        return TAC_OUT_OF_MEMORY;
+    memcpy(made->parameters, shape->parameters, (size_t)shape->parameter_count * sizeof(double));
+    made->offset = shape->offset;
+    made->centre = shape->centre;
+    made->centre_is_given = shape->centre_is_given;
+    return tac_shape_complete(made, shape, copy);
 }
 
 void tac_shape_destroy(tac_shape *shape)
 {
     if (shape)
-        tac_release(shape->store);
-    tac_release(shape);
+        tac_pool_release(shape->pool);
 }
 
 tac_shape_kind tac_shape_kind_of(const tac_shape *shape)
@@ -95,7 +124,7 @@ tac_shape_kind tac_shape_kind_of(const tac_shape *shape)
 
 const char *tac_shape_kind_name(tac_shape_kind kind)
 {
-    return (unsigned)kind < TAC_SHAPE_KIND_COUNT ? kinds[kind]->name : "unknown";
+    return (unsigned)kind < TAC_SHAPE_KIND_COUNT ? PRIMITIVES[kind]->name : "unknown";
 }
 
 int tac_shape_parameter_count(const tac_shape *shape)
@@ -103,27 +132,27 @@ int tac_shape_parameter_count(const tac_shape *shape)
     return shape ? shape->parameter_count : 0;
 }
 
-static tac_status require_parameters(const tac_shape *shape, const double *parameters, int count)
+static tac_status require_parameter_vector(const tac_shape *shape, const double *parameters, int parameter_count)
 {
     TAC_REQUIRE_POINTER(shape);
     TAC_REQUIRE_POINTER(parameters);
-    if (count != shape->parameter_count)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "parameter_count is %d, but this %s has %d", count,
-                        kinds[shape->kind]->name, shape->parameter_count);
-    return TAC_OK;
+    if (parameter_count == shape->parameter_count)
+        return TAC_OK;
+    return TAC_FAIL(TAC_INVALID_ARGUMENT, "parameter_count is %d, but this %s has %d", parameter_count,
+                    tac_primitive_of(shape)->name, shape->parameter_count);
 }
 
 tac_status tac_shape_parameters(const tac_shape *shape, double *parameters, int parameter_count)
 {
-    TAC_TRY(require_parameters(shape, parameters, parameter_count));
-    dense_copy(parameter_count, shape->parameters, parameters);
+    TAC_TRY(require_parameter_vector(shape, parameters, parameter_count));
+    memcpy(parameters, shape->parameters, (size_t)parameter_count * sizeof(double));
     return TAC_OK;
 }
 
 tac_status tac_shape_set_parameters(tac_shape *shape, const double *parameters, int parameter_count)
 {
-    TAC_TRY(require_parameters(shape, parameters, parameter_count));
-    return rebuild(shape, *shape, parameters);
+    TAC_TRY(require_parameter_vector(shape, parameters, parameter_count));
+    return apply_parameters(shape, parameters);
 }
 
 tac_pose tac_shape_offset(const tac_shape *shape)
@@ -149,13 +178,41 @@ tac_status tac_shape_set_centre(tac_shape *shape, tac_vec3 centre)
 {
     TAC_REQUIRE_POINTER(shape);
     TAC_TRY(require_finite_vec3(centre, "centre"));
-    if (!shape->store || shape->kind == TAC_SHAPE_BOX)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the centre of a %s is its origin, and cannot move",
-                        kinds[shape->kind]->name);
-    tac_shape draft = *shape;
-    draft.centre = mat3_apply_transposed(shape->rotation, vec3_sub(centre, shape->offset.position));
-    draft.centre_is_given = true;
-    if (shape->kind == TAC_SHAPE_POLYGON && fabs(draft.centre.z) > 1e-9 * shape->outer_radius)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the centre is %g off the polygon's plane", draft.centre.z);
-    return rebuild(shape, draft, shape->parameters);
+    const primitive *kind = tac_primitive_of(shape);
+    if (!kind->has_free_centre)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the centre of this %s is the origin of its frame, and cannot move",
+                        kind->name);
+
+    const frame offset = frame_of_pose(&shape->offset);
+    const vec3 old_centre = shape->centre;
+    const bool was_given = shape->centre_is_given;
+    shape->centre = frame_to_local(&offset, centre);
+    shape->centre_is_given = true;
+    const tac_status status = apply_parameters(shape, shape->parameters);
+    if (status != TAC_OK) {
+        shape->centre = old_centre;
+        shape->centre_is_given = was_given;
+    }
+    return status;
+}
+
+void tac_shape_add_support_gradient(const tac_shape *shape, vec3 n, vec3 y, double weight, double *gradient)
+{
+    tac_primitive_of(shape)->add_support_gradient(shape, n, y, weight, gradient);
+}
+
+void tac_shape_add_row_gradient(const tac_shape *shape, int index, const tac_conic_row *by_row, double *gradient)
+{
+    tac_primitive_of(shape)->add_row_gradient(shape, index, by_row, gradient);
+}
+
+mat3 tac_shape_support_curvature(const tac_shape *shape, vec3 d)
+{
+    const primitive *kind = tac_primitive_of(shape);
+    const double length = vec3_norm(d);
+    if (length > 0 && kind->curvature)
+        return kind->curvature(shape, d);
+    if (!(length > 0 && shape->padding > 0))
+        return mat3_diagonal((vec3){0, 0, 0});
+    return ball_curvature(shape->padding, d);
 }

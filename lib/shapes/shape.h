@@ -7,6 +7,7 @@
 #ifndef TACTUS_LIB_SHAPES_SHAPE_H
 #define TACTUS_LIB_SHAPES_SHAPE_H
 
+#include "lib/memory.h"
 #include "lib/shapes/polyhedron.h"
 #include "lib/vec3.h"
 
@@ -35,9 +36,9 @@ typedef struct tac_ellipsoid_matrices {
 typedef struct tac_polygon {
     int count;
     vec3 *vertices;
-    vec3 *normals;   /* Unit and outward. */
+    vec3 *normals;       /* Unit and outward. */
     double *offsets;     /* normal . y <= offset, which is positive. */
-    vec3 *rows;      /* normal / offset, so that row . y <= 1. */
+    vec3 *rows;          /* normal / offset, so that row . y <= 1. */
     double *multipliers; /* Positive, with sum 1 and sum(multiplier row) = 0. */
     double *lengths;     /* Of the edges. The direction of one is (-normal.y, normal.x). */
     int *sources;        /* The row of A that makes each edge. */
@@ -51,8 +52,8 @@ typedef struct tac_conic_row {
 } tac_conic_row;
 
 /*
- * The shape scaled by alpha: the y for which some u gives every orthant row a slack >= 0 and puts the slacks of the cone
- * rows in the second-order cone, cone[0] being its axis. Read orthant rows with shape_orthant_row().
+ * The shape scaled by alpha: the y for which some u gives every orthant row a slack >= 0 and puts the slacks of the
+ * cone rows in the second-order cone, cone[0] being its axis. Read orthant rows with shape_orthant_row().
  */
 typedef struct tac_conic_form {
     int extra_count;          /* The length of u: 1 for a capsule, 2 for a polygon, otherwise 0. */
@@ -99,7 +100,8 @@ struct tac_shape {
     tac_pose offset;
     int parameter_count;
     double *parameters;
-    struct tac_shape_store *store; /* What setters need to rebuild the faces without allocating. */
+    struct shape_store *store; /* What setters need to rebuild the faces without allocating. */
+    memory_pool pool;
 };
 
 static inline bool shape_is_polyhedral(const tac_shape *shape)
