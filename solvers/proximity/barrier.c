@@ -3,6 +3,8 @@
 
 #include "solvers/proximity/row_factor.h"
 
+enum { MAX_CORRECTIONS = 2000 };
+
 static void cone_slack(const barrier_side *side, double rows[4][LOCAL_SIZE], double *slack)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
@@ -125,11 +127,11 @@ static double slack_noise(const barrier *centre)
 }
 
 /* Returns the Newton decrement: the step's length in the Hessian's norm, which bounds each slack's relative change. */
-static double newton_step(const barrier *centre, double *step)
+static double newton_step(const barrier *centre, double mu, double *step)
 {
     double descent[BARRIER_SIZE];
     for (int i = 0; i < BARRIER_SIZE; i++)
-        step[i] = descent[i] = -centre->gradient[i] - (i == LOCAL_ALPHA ? 1 / centre->mu : 0);
+        step[i] = descent[i] = -centre->gradient[i] - (i == LOCAL_ALPHA ? 1 / mu : 0);
     cholesky_solve(centre->unknowns, centre->factor, 1, step);
     return sqrt(fabs(dense_dot(centre->unknowns, descent, step)));
 }
@@ -174,10 +176,7 @@ static line_point sample_line(const barrier *centre, const double *step, double 
     return point;
 }
 
-/*
- * Newton's method on the slope times the room that is left, which has no pole at the boundary. After mu has fallen, the
- * length it finds turns the step into the tangent of the central path.
- */
+/* Newton's method on the slope times the room that is left, which has no pole at the boundary. */
 static double line_search(const barrier *centre, const double *step)
 {
     line_point point = sample_line(centre, step, 0);
@@ -208,6 +207,7 @@ static void advance(barrier *centre, const double *step, double length)
     }
     if (centre->is_swept)
         centre->time += length * step[centre->unknowns - 1];
+    linearise(centre);
 }
 
 /* The normal of the plane that the multipliers give, not normalised. */
@@ -228,35 +228,57 @@ static double lower_bound(const placed_pair *pair, const barrier *centre)
     return larger(least_separation(pair, centre, force) / placed_width(&pair->sides[0], &pair->sides[1], force), 0);
 }
 
-static tac_status follow_path(const placed_pair *pair, const tac_proximity_options *options, barrier *centre,
-                              int *iterations)
+/* From near a central point, steps along the path's tangent towards `next_mu`, as far as the boundary allows. */
+static void predict(barrier *centre, double next_mu)
 {
-    double final_mu = options->smoothing / centre->degree, last_decrement = INFINITY;
-    for (*iterations = 0;; ++*iterations) {
-        linearise(centre);
-        if (options->log && *iterations > 0)
-            options->log(options->log_context, &(tac_proximity_iteration){true, *iterations, lower_bound(pair, centre),
-                                                                          centre->sides[0].q[LOCAL_ALPHA]});
-        double step[BARRIER_SIZE], decrement = newton_step(centre, step);
-        const double noise = slack_noise(centre);
-        if (centre->mu > final_mu && decrement < 1) {
-            /* The path ends early where the slacks would be left with only three digits. */
-            const double least_mu = centre->mu * smaller(1e3 * noise, 1);
-            final_mu = least_mu > 0.05 * centre->mu ? larger(least_mu, final_mu) : final_mu;
-            centre->mu = larger(0.05 * centre->mu, final_mu);
-            decrement = newton_step(centre, step);
-        } else if (centre->mu <= final_mu) {
-            const bool is_noise = last_decrement < 0.05 && decrement > 0.5 * last_decrement;
-            if (decrement < larger(1e-11, noise) || is_noise)
-                return TAC_OK;
-            last_decrement = decrement;
-        }
-        if (!isfinite(decrement))
-            return TAC_STALLED;
-        if (*iterations == options->max_iterations)
-            return TAC_ITERATION_LIMIT;
-        advance(centre, step, decrement < 0.2 ? 1 : line_search(centre, step));
+    /* One solve gives both the step back to the path and the step along it. */
+    const double fall = 1 - next_mu / centre->mu;
+    double step[BARRIER_SIZE];
+    newton_step(centre, centre->mu / (1 + fall), step);
+    const double reach = 0.8, length = reach / larger(sample_line(centre, step, 0).exit_rate, reach);
+    advance(centre, step, length);
+    centre->mu = length == 1 ? next_mu : centre->mu * (1 - length * fall);
+}
+
+/* Newton steps at fixed mu, until the decrement is `enough` or is rounding noise. False if they do not get there. */
+static bool correct(barrier *centre, double enough, int *steps)
+{
+    double last_decrement = INFINITY;
+    for (int count = 0; count < MAX_CORRECTIONS; count++, ++*steps) {
+        double step[BARRIER_SIZE];
+        const double decrement = newton_step(centre, centre->mu, step);
+        const bool is_stuck = last_decrement < 0.05 && decrement > 0.5 * last_decrement;
+        if (decrement < larger(enough, smaller(slack_noise(centre), 0.05)) || is_stuck)
+            return true;
+        const double length = decrement < 0.2 ? 1 : line_search(centre, step);
+        if (!(isfinite(decrement) && length > 0))
+            return false;
+        advance(centre, step, length);
+        last_decrement = decrement;
     }
+    return false;
+}
+
+static tac_status follow_path(const placed_pair *pair, const tac_proximity_options *options, barrier *centre,
+                              tac_proximity_result *result)
+{
+    const double final_mu = options->smoothing / centre->degree;
+    linearise(centre);
+    while (correct(centre, 0.5, &result->steps)) {
+        result->iterations++;
+        if (options->log)
+            options->log(options->log_context,
+                         &(tac_proximity_iteration){true, result->iterations, lower_bound(pair, centre),
+                                                    centre->sides[0].q[LOCAL_ALPHA]});
+        /* The path ends early where the slacks would be left with fewer than three digits. */
+        const double least_ratio = 1e3 * slack_noise(centre);
+        if (centre->mu <= final_mu || least_ratio > 0.5)
+            return correct(centre, 1e-11, &result->steps) ? TAC_OK : TAC_STALLED;
+        if (result->iterations >= options->max_iterations)
+            return TAC_ITERATION_LIMIT;
+        predict(centre, larger(centre->mu * larger(0.1, least_ratio), final_mu));
+    }
+    return TAC_STALLED;
 }
 
 /* The smoothed value's own gradient by b's position, from the response of the central point to a force on alpha. */
@@ -285,7 +307,6 @@ static void write_smoothed(const placed_pair *pair, const barrier *centre, tac_p
     result->slope = slope > 1e-140 ? slope : 0;
     result->normal = slope > 1e-140 ? vec3_scale(1 / slope, gradient) : pair->direction;
     result->clearance = least_separation(pair, centre, result->normal) - placed_width(a, b, result->normal);
-    result->steps = 0;
     result->unique = true;
 }
 
@@ -293,8 +314,14 @@ tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const t
                              barrier *centre, tac_proximity_result *result)
 {
     start(pair, sweep, options->smoothing, centre);
-    const tac_status status = follow_path(pair, options, centre, &result->iterations);
+    result->iterations = result->steps = 0;
+    const tac_status status = follow_path(pair, options, centre, result);
     write_smoothed(pair, centre, result);
+    if (status == TAC_OK && !sweep && is_cut_short(centre, options)) {
+        proximity_solution exact;
+        TAC_TRY(tac_proximity_solve(pair, options, NULL, &exact));
+        result->alpha = larger(exact.scale * pair->distance - options->smoothing, result->alpha);
+    }
     if (status == TAC_OK)
         return TAC_OK;
     result->alpha = lower_bound(pair, centre);

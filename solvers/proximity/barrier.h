@@ -46,6 +46,12 @@ typedef struct barrier {
 tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const tac_proximity_options *options,
                              barrier *centre, tac_proximity_result *result);
 
+/* Whether rounding ended the path early. The value must then be raised to the exact alpha less the smoothing. */
+TAC_INLINE bool is_cut_short(const barrier *centre, const tac_proximity_options *options)
+{
+    return centre->mu > options->smoothing / centre->degree;
+}
+
 TAC_INLINE void row_entries(tac_conic_row row, double *entries)
 {
     vec3_store(entries, row.y);

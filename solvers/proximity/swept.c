@@ -138,8 +138,12 @@ static tac_status solve_smoothed(const tac_proximity_options *options, swept_sol
                                  tac_swept_result *result)
 {
     tac_proximity_result smoothed;
-    const tac_status status =
-        tac_barrier_solve(&solution->pair, &solution->sweep, options, &solution->centre, &smoothed);
+    tac_status status = tac_barrier_solve(&solution->pair, &solution->sweep, options, &solution->centre, &smoothed);
+    if (status == TAC_OK && is_cut_short(&solution->centre, options)) {
+        tac_swept_result exact = {0};
+        status = solve_exactly(options, NULL, solution, &exact);
+        smoothed.alpha = larger(exact.alpha - options->smoothing, smoothed.alpha);
+    }
     solution->place = SWEPT_SMOOTHED;
     *result = (tac_swept_result){.alpha = smoothed.alpha,
                                  .time = solution->centre.time,
@@ -147,7 +151,7 @@ static tac_status solve_smoothed(const tac_proximity_options *options, swept_sol
                                  .normal = smoothed.normal,
                                  .slope = smoothed.slope,
                                  .clearance = smoothed.clearance,
-                                 .iterations = smoothed.iterations,
+                                 .iterations = smoothed.iterations + smoothed.steps,
                                  .unique = true};
     return status;
 }
