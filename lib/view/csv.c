@@ -1,8 +1,8 @@
 /* Writes the moving bodies' poses as CSV, quoted as RFC 4180 says. */
 #include "lib/view/recording.h"
 
+#include "lib/files/output_file.h"
 #include "lib/memory.h"
-#include "lib/output_file.h"
 #include "lib/status.h"
 
 #include <string.h>

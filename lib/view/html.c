@@ -1,7 +1,7 @@
 /* Writes the page, with the recording as JSON inside it. page/recording.js reads that. */
 #include "lib/view/recording.h"
 
-#include "lib/output_file.h"
+#include "lib/files/output_file.h"
 #include "lib/status.h"
 
 static const char *const kind_names[] = {

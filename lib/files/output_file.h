@@ -1,6 +1,6 @@
 /* Writing a file so that a failure never leaves half of it in place of a good one. */
-#ifndef TACTUS_LIB_OUTPUT_FILE_H
-#define TACTUS_LIB_OUTPUT_FILE_H
+#ifndef TACTUS_LIB_FILES_OUTPUT_FILE_H
+#define TACTUS_LIB_FILES_OUTPUT_FILE_H
 
 #include <tactus/base.h>
 

@@ -1,5 +1,6 @@
-#include "lib/output_file.h"
+#include "lib/files/output_file.h"
 
+#include "lib/files/text.h"
 #include "lib/status.h"
 
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,9 +78,5 @@ tac_status tac_write_file(const char *path, void (*print)(const void *context, F
     if (!path[0])
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "path is empty");
     const int cause = write_file(path, print, context);
-    if (cause == 0)
-        return TAC_OK;
-    char reason[128];
-    return TAC_FAIL(TAC_FILE_ERROR, "cannot write %s: %s", path,
-                    strerror_r(cause, reason, sizeof reason) == 0 ? reason : "unknown error");
+    return cause == 0 ? TAC_OK : tac_file_error("write", path, cause);
 }
