@@ -90,8 +90,8 @@ TAC_INLINE bool lathe_border(const solid *s, tac_feature feature, vec3 from, vec
         return true;
     }
     *crossed = (border){{0, from.y - to.y, from.z - to.z}, 0, feature};
-    return feature.kind == TAC_FEATURE_RIM && from.y * to.y + from.z * to.z < 0 &&
-           from.y * from.y + from.z * from.z > 1.01 * pole_radius * pole_radius;
+    return feature.kind == TAC_FEATURE_RIM && towards * from.x > 0 && towards * to.x > 0 &&
+           from.y * to.y + from.z * to.z < 0 && from.y * from.y + from.z * from.z > 1.01 * pole_radius * pole_radius;
 }
 
 /* The first border of a point or a line that the pair's normal crosses between two unit vectors, if it crosses any. */

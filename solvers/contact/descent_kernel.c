@@ -14,6 +14,7 @@ typedef struct descent {
     overlap *o;
     double slop;     /* How far a witness may stray sideways. */
     int poles_tried; /* A bit for each end of each solid. */
+    bool has_cone;
 } descent;
 
 /* A turn of the normal, as a vector in its tangent plane. */
@@ -32,6 +33,11 @@ typedef struct circle {
 TAC_INLINE vec3 separation(const overlap *o)
 {
     return vec3_sub(o->touches[0].point, o->touches[1].point);
+}
+
+TAC_INLINE vec3 across_normal(const overlap *o, vec3 v)
+{
+    return vec3_add_scaled(v, -vec3_dot(v, o->normal), o->normal);
 }
 
 static void evaluate(const solid_pair *pair, overlap *o)
@@ -83,8 +89,8 @@ TAC_INLINE int stop_at_border(const descent *d, const turn *move, circle path, v
 {
     const vec3 from = d->o->normal;
     int blocker = -1;
-    /* The line goes first, so that a tie gives a face. Off great circles, chords may misjudge the order of borders. */
-    const int checks = path.level == 0 ? 2 : 6;
+    /* The line goes first, so that a tie gives a face. With a cone, a shortened move may end past another border. */
+    const int checks = d->has_cone ? 6 : 2;
     for (int i = 0, k = move->line == 1; i < checks && (i < 2 || blocker >= 0); i++, k = 1 - k) {
         const solid *s = &d->pair->solids[k];
         border crossed;
@@ -135,55 +141,6 @@ TAC_INLINE void finish(const descent *d, const turn *move, vec3 normal)
     o->is_minimum = true;
 }
 
-/* Where the tangents at the two ends of a failed step meet, as a share of it: at the kink, if that was the trouble. */
-TAC_INLINE double shortening(const overlap *reached, vec3 chord, double depth_before, double slope_before)
-{
-    const vec3 gradient = vec3_add_scaled(separation(reached), -reached->depth, reached->normal);
-    const double slope = vec3_dot(gradient, chord);
-    return clamp((reached->depth - depth_before - slope) / (slope_before - slope), 1e-3, 0.6);
-}
-
-static void take_turn(descent *d, turn move)
-{
-    overlap *o = d->o;
-    const circle path = path_of(d, move.line);
-    const vec3 from = o->normal, gradient = vec3_add_scaled(separation(o), -o->depth, from);
-    const tac_feature features[2] = {o->touches[0].feature, o->touches[1].feature};
-    const double depth = o->depth;
-    const bool is_flat = o->touches[0].bend == 0 && o->touches[1].bend == 0 && features[0].kind != TAC_FEATURE_RIM &&
-                         features[1].kind != TAC_FEATURE_RIM && path.level == 0;
-
-    for (int attempt = 0;; attempt++) {
-        vec3 target = onto_circle(path, vec3_add(from, move.step));
-        tac_feature beyond;
-        const int blocker = stop_at_border(d, &move, path, &target, &beyond);
-        if (blocker < 0 && move.is_last) {
-            finish(d, &move, target);
-            return;
-        }
-        if (blocker >= 0) {
-            if (beyond.kind == TAC_FEATURE_RIM && attempt == 0 && jump_to_cap(d, blocker, beyond.index))
-                return;
-            if (beyond.kind == TAC_FEATURE_FACE)
-                target = solid_face_normal(&d->pair->solids[blocker], beyond.index);
-            o->touches[blocker].feature = beyond;
-        }
-        o->normal = target;
-        evaluate(d->pair, o);
-
-        const vec3 chord = vec3_sub(target, from);
-        const double slope = vec3_dot(gradient, chord);
-        if (is_flat || o->depth <= depth + 0.05 * slope + d->pair->rounding || attempt == 30)
-            return;
-        const double share = sqrt(vec3_dot(chord, chord) / vec3_dot(move.step, move.step));
-        move.step = vec3_scale(smaller(share, 1) * shortening(o, chord, depth, slope), move.step);
-        move.is_last = false;
-        o->normal = from;
-        o->touches[0].feature = features[0];
-        o->touches[1].feature = features[1];
-    }
-}
-
 /* Whether a Newton step is so short, in angle and on both surfaces, that its square is within the tolerance. */
 TAC_INLINE bool is_short(const descent *d, vec3 step)
 {
@@ -192,7 +149,7 @@ TAC_INLINE bool is_short(const descent *d, vec3 step)
         return false;
     const vec3 roll_a = touch_roll(&d->o->touches[0], step), roll_b = touch_roll(&d->o->touches[1], step);
     return vec3_dot(roll_a, roll_a) + vec3_dot(roll_b, roll_b) <= limit * d->pair->size * d->pair->size ||
-           square < 1e-30;
+           square < 1e-29;
 }
 
 /* Newton's step along one unit tangent, in which the overlap has the given slope. */
@@ -212,7 +169,8 @@ TAC_INLINE turn turn_along(const descent *d, vec3 tangent, double slope, int lin
 TAC_INLINE turn steepest_turn(const descent *d)
 {
     const overlap *o = d->o;
-    const vec3 gradient = vec3_add_scaled(separation(o), -o->depth, o->normal);
+    /* Twice, since what rounding leaves along the normal can be much of a small gradient. */
+    const vec3 gradient = across_normal(o, across_normal(o, separation(o)));
     const double slope = vec3_norm(gradient);
     return turn_along(d, vec3_scale(1 / larger(slope, d->slop), gradient), slope, -1);
 }
@@ -232,17 +190,88 @@ TAC_INLINE turn newton_turn(const descent *d)
     double vv = touch_curvature(a, v, v) + touch_curvature(b, v, v) - o->depth;
     const double uv = touch_curvature(a, u, v) + touch_curvature(b, u, v);
     double determinant = uu * vv - uv * uv, su = uv * gv - vv * gu, sv = uv * gu - uu * gv;
+    double damping = 0;
     if (!(uu > 0 && determinant > 0 && sqrt(su * su + sv * sv) <= longest_curved_turn * determinant)) {
         const double spread = sqrt((uu - vv) * (uu - vv) + 4 * uv * uv), lowest = (uu + vv - spread) / 2;
+        if (sqrt(slope_squared) <= 0.5 * d->pair->tolerance && lowest < d->pair->last_turn * spread)
+            return (turn){{0, 0, 0}, -1, true};
         const double wanted = sqrt(slope_squared) / longest_curved_turn + 1e-15 * spread;
-        uu += wanted - lowest;
-        vv += wanted - lowest;
+        damping = wanted - lowest;
+        uu += damping;
+        vv += damping;
         determinant = wanted * (wanted + spread);
         su = uv * gv - vv * gu;
         sv = uv * gu - uu * gv;
     }
     const vec3 step = vec3_scale(1 / determinant, vec3_add_scaled(vec3_scale(su, u), sv, v));
-    return (turn){step, -1, is_short(d, step)};
+    /* Damping leaves the witnesses apart by its share of the step. */
+    const double miss = damping * damping * vec3_dot(step, step);
+    return (turn){step, -1, is_short(d, step) && miss <= 0.25 * d->pair->tolerance * d->pair->tolerance};
+}
+
+/* Where the tangents at the two ends of a failed step meet, as a share of it: at the kink, if that was the trouble. */
+TAC_INLINE double shortening(const overlap *reached, vec3 chord, double depth_before, double slope_before)
+{
+    const vec3 gradient = vec3_add_scaled(separation(reached), -reached->depth, reached->normal);
+    const double slope = vec3_dot(gradient, chord);
+    return clamp((reached->depth - depth_before - slope) / (slope_before - slope), 1e-3, 0.6);
+}
+
+/*
+ * Two rises are let through. A move of next to no length that changes a feature gains the border's slack. And a move
+ * along a bending valley of nearly equal normals climbs its wall, which the next step undoes.
+ */
+static bool is_excusable(const descent *d, bool is_blocked, vec3 chord, double rise)
+{
+    const double square = vec3_dot(chord, chord);
+    if (is_blocked)
+        return square < 1e-21;
+    if (is_line(d->o->touches[0].feature) || is_line(d->o->touches[1].feature) || rise > 1e-5 * d->pair->size)
+        return false;
+    const vec3 back = steepest_turn(d).step;
+    return vec3_dot(back, back) < 0.01 * square && -0.5 * vec3_dot(back, separation(d->o)) > rise;
+}
+
+static void take_turn(descent *d, turn move)
+{
+    overlap *o = d->o;
+    const circle path = path_of(d, move.line);
+    const vec3 from = o->normal, gradient = vec3_add_scaled(separation(o), -o->depth, from);
+    const tac_feature features[2] = {o->touches[0].feature, o->touches[1].feature};
+    const double depth = o->depth;
+    const bool is_flat = o->touches[0].bend == 0 && o->touches[1].bend == 0 && features[0].kind != TAC_FEATURE_RIM &&
+                         features[1].kind != TAC_FEATURE_RIM && path.level == 0;
+
+    for (int attempt = 0;; attempt++) {
+        vec3 target = onto_circle(path, vec3_add(from, move.step));
+        tac_feature beyond;
+        const int blocker = vec3_dot(move.step, move.step) > 0 ? stop_at_border(d, &move, path, &target, &beyond) : -1;
+        if (blocker < 0 && move.is_last) {
+            finish(d, &move, target);
+            return;
+        }
+        if (blocker >= 0) {
+            if (beyond.kind == TAC_FEATURE_RIM && attempt == 0 && jump_to_cap(d, blocker, beyond.index))
+                return;
+            if (beyond.kind == TAC_FEATURE_FACE)
+                target = solid_face_normal(&d->pair->solids[blocker], beyond.index);
+            o->touches[blocker].feature = beyond;
+        }
+        o->normal = target;
+        evaluate(d->pair, o);
+
+        const vec3 chord = vec3_sub(target, from);
+        const double slope = vec3_dot(gradient, chord);
+        const double excess = o->depth - depth - 0.05 * slope - d->pair->rounding;
+        if (is_flat || excess <= 0 || attempt == 30 || is_excusable(d, blocker >= 0, chord, excess))
+            return;
+        const double share = sqrt(vec3_dot(chord, chord) / vec3_dot(move.step, move.step));
+        move.step = vec3_scale(smaller(share, 1) * shortening(o, chord, depth, slope), move.step);
+        move.is_last = false;
+        o->normal = from;
+        o->touches[0].feature = features[0];
+        o->touches[1].feature = features[1];
+    }
 }
 
 /* Point against point. After a line has shrunk, the turn must not lead back: `away` says which way is out. */
@@ -269,14 +298,14 @@ static turn along_line(const descent *d, int k)
     turn move = turn_along(d, tangent, vec3_dot(tangent, separation(o)), k);
     line->along = along - s->sign * touch_curvature(point, line->direction, move.step);
 
-    /* The witness must be off the line now and after the step, or the descent would zigzag. */
+    /* Until the steps are short, the witness must be off the line both now and after, or the descent would zigzag. */
     const bool is_before = line->along<-d->slop, is_past = line->along> line->length + d->slop;
-    if ((is_before && along < 0) || (is_past && along > line->length)) {
+    if ((is_before && (along < 0 || move.is_last)) || (is_past && (along > line->length || move.is_last))) {
         const vec3 away = vec3_scale(is_past ? s->sign : -s->sign, line->direction);
         change_feature(d, k, line_end(s, line->feature.index, is_past));
         return between_points(d, away);
     }
-    move.is_last &= !is_before && !is_past;
+
     return move;
 }
 
@@ -328,9 +357,10 @@ TAC_INLINE bool is_cap(const descent *d, int k)
     return d->o->touches[k].feature.kind == TAC_FEATURE_FACE && d->pair->solids[k].family == SOLID_LATHE;
 }
 
-TAC_INLINE vec3 across_normal(const overlap *o, vec3 v)
+/* Or 0 if its feature is no cap. */
+TAC_INLINE double cap_radius(const descent *d, int k)
 {
-    return vec3_add_scaled(v, -vec3_dot(v, o->normal), o->normal);
+    return is_cap(d, k) ? lathe_of(d->pair->solids[k].shape).radius[1] : 0;
 }
 
 /* The point of solid k's feature that is nearest an axis along the normal. The feature shrinks to what holds it. */
@@ -341,7 +371,7 @@ static vec3 nearest_to_axis(const descent *d, int k, vec3 axis_point)
     if (t->feature.kind == TAC_FEATURE_FACE) {
         const vec3 outward = across_normal(d->o, vec3_sub(axis_point, t->point));
         if (s->family == SOLID_LATHE) {
-            const double radius = lathe_of(s->shape).radius[1];
+            const double radius = cap_radius(d, k);
             return vec3_add_scaled(t->point, radius / larger(vec3_norm(outward), radius), outward);
         }
         tac_feature line;
@@ -365,13 +395,19 @@ static void cover_with_cap(descent *d, int k)
     touch *cap = &o->touches[k], *other = &o->touches[1 - k];
     const vec3 nearest = nearest_to_axis(d, 1 - k, cap->point);
     const vec3 outward = across_normal(o, vec3_sub(nearest, cap->point));
-    const double radius = lathe_of(d->pair->solids[k].shape).radius[1], reach = vec3_norm(outward);
-    if (reach <= radius + d->slop) {
+    const double radius = cap_radius(d, k), reach = vec3_norm(outward);
+    const solid *s = &d->pair->solids[k];
+    if (reach <= radius + 0.5 * d->pair->tolerance) {
+        /* The normal may be a little off the pole, which matters more to the wider of the two. */
+        if (radius > 10 * d->pair->solids[1 - k].shape->outer_radius)
+            o->normal = solid_face_normal(s, cap->feature.index);
         other->point = nearest;
         o->depth = vec3_dot(o->normal, separation(o));
         finish_on_face(d, k, radius - reach);
         return;
     }
+    /* Measured from the centre of a cap, the depth may be short by this much, and the move would seem to raise it. */
+    o->depth += pole_radius * (radius + cap_radius(d, 1 - k));
     cap->feature.kind = TAC_FEATURE_RIM;
     cap->point = vec3_add_scaled(cap->point, radius / reach, outward);
     if (is_cap(d, 1 - k)) {
@@ -390,7 +426,7 @@ static void take_step(descent *d)
     const int k = dimensions[1] > dimensions[0];
     if (dimensions[k] == 2) {
         if (is_cap(d, 0) || is_cap(d, 1))
-            cover_with_cap(d, !is_cap(d, 0));
+            cover_with_cap(d, cap_radius(d, 1) > cap_radius(d, 0));
         else
             cover_with_face(d, k);
     } else if (dimensions[1 - k] == 1) {
@@ -402,8 +438,9 @@ static void take_step(descent *d)
 
 void TAC_KERNEL(tac_descend_overlap)(const solid_pair *pair, overlap *o)
 {
-    descent d = {pair, o, 1e-3 * pair->tolerance + 4 * pair->rounding, 0};
-    const int limit = o->iterations + 100 + 4 * (corner_count(&pair->solids[0]) + corner_count(&pair->solids[1]));
+    descent d = {.pair = pair, .o = o, .slop = 1e-3 * pair->tolerance + 4 * pair->rounding};
+    d.has_cone = pair->solids[0].shape->kind == TAC_SHAPE_CONE || pair->solids[1].shape->kind == TAC_SHAPE_CONE;
+    const int limit = o->iterations + 400 + 4 * (corner_count(&pair->solids[0]) + corner_count(&pair->solids[1]));
     o->is_minimum = false;
     o->room = 0;
     evaluate(pair, o);

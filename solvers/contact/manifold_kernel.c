@@ -107,7 +107,17 @@ TAC_INLINE void challenge(leader *best, int spot_index, double score)
     best->to_beat = score > best->to_beat ? seniority * score : best->to_beat;
 }
 
-/* Keeps the deepest, the farthest from it, and twice the one that adds most area. Returns how many that makes. */
+TAC_INLINE double area_added(vec3 p, vec3 q, vec3 r, vec3 added)
+{
+    const double outwards = -copysign(1, twice_area(p, q, r));
+    return larger(outwards * twice_area(p, q, added),
+                  larger(outwards * twice_area(q, r, added), outwards * twice_area(r, p, added)));
+}
+
+/*
+ * Keeps the deepest, the farthest from it, and twice the one that adds most area. The farthest is then chosen again by
+ * area, since the two tips of a narrow patch span only half of it. Returns how many that makes.
+ */
 static int choose_spots(const contact *c, const int *candidates, int count, double deepest, int chosen[4])
 {
     const spot *spots = c->found.spots;
@@ -141,16 +151,19 @@ static int choose_spots(const contact *c, const int *candidates, int count, doub
     chosen[2] = best.spot;
     const vec3 r = spots[best.spot].point;
 
-    const double outwards = -copysign(1, twice_area(p, q, r));
     best = (leader){-1, least_area};
-    for (int i = 0; i < count; i++) {
-        const vec3 s = spots[candidates[i]].point;
-        challenge(&best, candidates[i],
-                  larger(outwards * twice_area(p, q, s),
-                         larger(outwards * twice_area(q, r, s), outwards * twice_area(r, p, s))));
-    }
+    for (int i = 0; i < count; i++)
+        challenge(&best, candidates[i], area_added(p, q, r, spots[candidates[i]].point));
+    if (best.spot < 0)
+        return 3;
     chosen[3] = best.spot;
-    return best.spot < 0 ? 3 : 4;
+    const vec3 s = spots[best.spot].point;
+
+    best = (leader){chosen[1], larger(seniority * area_added(p, r, s, q), least_area)};
+    for (int i = 0; i < count; i++)
+        challenge(&best, candidates[i], area_added(p, r, s, spots[candidates[i]].point));
+    chosen[1] = best.spot;
+    return 4;
 }
 
 TAC_INLINE bool are_few_and_distinct(const contact *c, const int *candidates, int count)

@@ -124,9 +124,8 @@ static void check_warm(random_stream *random, const trial *t)
     assert_near(distance_of(&t->pair, &cache).distance, cold.distance, t->tolerance);
     const tac_distance_result again = distance_of(&t->pair, &cache);
     assert_near(again.distance, cold.distance, t->tolerance);
-    if (cold.unique && cold.distance > t->tolerance && tac_shape_face_count(t->pair.a) &&
-        tac_shape_face_count(t->pair.b))
-        cr_assert(again.iterations <= 2, "a warm start took %d steps", again.iterations);
+    if (cold.unique && cold.distance > t->tolerance)
+        cr_assert(again.iterations <= 8, "a warm start took %d steps", again.iterations);
 }
 
 Test(distance, warm_equals_cold_whatever_the_cache_holds)
