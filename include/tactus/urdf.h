@@ -31,6 +31,7 @@ typedef struct tac_urdf_options {
     const char *srdf;       /**< The path of an SRDF whose pairs are to be disabled. Default NULL, for none. */
     bool free_base;         /**< Joins the root link to the world by a free joint, not a fixed one. Default false. */
     bool skip_geometry;     /**< Reads no collision elements, and so no meshes. Default false. */
+    bool trust_inertias;    /**< Lets dynamics use missing and impossible inertias as they are. Default false. */
     /** Is told, with file, line and name, of whatever is untidy but not fatal. Default NULL. */
     void (*log)(void *context, const char *warning);
     void *log_context; /**< Passed to `log`. */

@@ -79,11 +79,18 @@ static void note_fault(tac_model *model, int body)
         model->faulty_body = body;
 }
 
-void tac_links_note_fault(tac_model *model, int body, const char *fault)
+static void find_fault_from(tac_model *model, int first)
+{
+    model->faulty_body = -1;
+    for (int b = first; b < model->body_count && model->faulty_body < 0; b++)
+        note_fault(model, b);
+}
+
+void tac_links_set_fault(tac_model *model, int body, const char *fault)
 {
     model->bodies[body].inertia_fault = fault;
-    if (body < model->faulty_body)
-        model->faulty_body = -1;
+    if (body <= model->faulty_body)
+        find_fault_from(model, body);
     note_fault(model, body);
 }
 
@@ -121,11 +128,8 @@ void tac_links_update_body(tac_model *model, int body, bool moved)
         number_coordinates(model);
     else if (l != WORLD_LINK)
         describe_coordinates(model, link);
-    if (model->faulty_body == body) {
-        model->faulty_body = -1;
-        for (int b = body + 1; b < model->body_count; b++)
-            note_fault(model, b);
-    }
+    if (model->faulty_body == body)
+        find_fault_from(model, body);
 }
 
 void tac_links_add_mimic(tac_model *model, int follower, int leader, double ratio, double offset)

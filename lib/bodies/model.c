@@ -211,6 +211,14 @@ static bool same_pose(tac_pose a, tac_pose b)
            a.attitude.z == b.attitude.z;
 }
 
+static bool same_mass(const tac_body *a, const tac_body *b)
+{
+    bool same = a->mass == b->mass;
+    for (int i = 0; i < 9; i++)
+        same &= a->inertia[i] == b->inertia[i];
+    return same;
+}
+
 tac_status tac_model_set_body(tac_model *model, int index, const tac_body *body)
 {
     TAC_TRY(tac_model_check_body_index(model, index));
@@ -223,13 +231,17 @@ tac_status tac_model_set_body(tac_model *model, int index, const tac_body *body)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its parent and its type of joint cannot be changed",
                         tac_model_label(model, index).text);
     TAC_TRY(tac_body_check(&changed, index));
-    TAC_TRY(check_inertia(&changed, index));
+    /* A body that came from a file with a faulty inertia can still have its joint changed. */
+    const bool reweighed = !same_mass(&changed, &entry->description);
+    if (reweighed)
+        TAC_TRY(check_inertia(&changed, index));
     const bool moved = !same_pose(changed.joint.placement, entry->description.joint.placement);
     const tac_pose kept = entry->description.joint.placement;
     entry->description = normalised(&changed);
     if (!moved)
         entry->description.joint.placement = kept;
-    entry->inertia_fault = NULL;
+    if (reweighed)
+        entry->inertia_fault = NULL;
     tac_links_update_body(model, index, moved);
     return TAC_OK;
 }
