@@ -1,0 +1,32 @@
+#include "examples/gradient_check/sections.h"
+#include "support/step_scenes.h"
+
+static void check_scene(const char *subject, step_scene scene)
+{
+    const char *const names[STEP_INPUT_COUNT] = {"by state", "by control", "by joint friction", "by friction",
+                                                 "by mass"};
+    step_probe probe;
+    for (step_input input = BY_STATE; input < STEP_INPUT_COUNT; input++) {
+        const bool is_in_contact = scene.from != scene.on, has_joints = scene.n % 6 != 0;
+        if ((input == BY_FRICTION && !is_in_contact) || (input == BY_JOINT_FRICTION && !has_joints))
+            continue;
+        probe_step(&scene, input, false, &probe);
+        jacobian_row(subject, names[input], &probe.function, probe.jacobian);
+    }
+    if (scene.from != scene.on) {
+        probe_step(&scene, BY_STATE, true, &probe);
+        jacobian_row(subject, "force by state", &probe.function, probe.jacobian);
+    }
+    scene_destroy(&scene);
+}
+
+void check_step(random_stream *random)
+{
+    check_scene("step, joints stuck", stuck_arm(random));
+    check_scene("step, joints sliding", sliding_arm(random));
+    check_scene("step, at limits", arm_at_limits(random));
+    check_scene("step, with a cable", arm_with_cable(random));
+    check_scene("step, box stuck", stuck_box(random));
+    check_scene("step, box sliding", sliding_box(random));
+    check_scene("step, arm in contact", arm_touching_body(random));
+}
