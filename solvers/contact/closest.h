@@ -125,17 +125,69 @@ TAC_INLINE bool resume_overlap(const solid_pair *pair, const tac_distance_cache 
     return true;
 }
 
+/* A shape's spread in world axes. */
+TAC_INLINE mat3 spread_of(const solid *s)
+{
+    if (s->family == SOLID_POLYHEDRON || s->family == SOLID_POLYGON)
+        return mat3_rotated(s->axes, s->shape->spread);
+    if (s->family == SOLID_ELLIPSOID) {
+        const mat3 square = mat3_multiply(s->axes, mat3_transpose(s->axes));
+        return mat3_scale(3 / mat3_trace(s->shape->spread), square);
+    }
+    const double along = s->shape->spread.row[0].x, across = s->shape->spread.row[1].y;
+    const vec3 axis = mat3_column(s->axes, 0);
+    return mat3_add(mat3_diagonal((vec3){across, across, across}), mat3_outer(vec3_scale(along - across, axis), axis));
+}
+
+/* The normal if the shapes added up to the ellipsoid that has their spread. Far apart, the line of centres. */
 TAC_INLINE vec3 first_guess(const solid_pair *pair)
 {
     const vec3 offset = pair->solids[1].centre;
-    return vec3_dot(offset, offset) > pair->rounding * pair->rounding ? vec3_unit(offset) : (vec3){0, 0, 1};
+    const double square = vec3_dot(offset, offset),
+                 reach = pair->solids[0].shape->outer_radius + pair->solids[1].shape->outer_radius;
+    if (square <= pair->rounding * pair->rounding)
+        return (vec3){0, 0, 1};
+    if (square > reach * reach)
+        return vec3_unit(offset);
+    const mat3 sum = mat3_add(spread_of(&pair->solids[0]), spread_of(&pair->solids[1]));
+    const mat3 adjugate = {
+        {vec3_cross(sum.row[1], sum.row[2]), vec3_cross(sum.row[2], sum.row[0]), vec3_cross(sum.row[0], sum.row[1])}};
+    const vec3 guess = mat3_apply(adjugate, offset);
+    return vec3_unit(vec3_dot(guess, guess) > 1e-290 ? guess : offset);
+}
+
+/* Things mostly rest on faces, so a guess that is near a face's normal starts on that face and saves three steps. */
+TAC_INLINE void guess_overlap(const solid_pair *pair, overlap *o)
+{
+    const vec3 guess = first_guess(pair);
+    const int k = pair->solids[1].shape->outer_radius > pair->solids[0].shape->outer_radius;
+    const solid *wider = &pair->solids[k];
+    const tac_polyhedron *polyhedron = &wider->shape->polyhedron;
+    o->normal = guess;
+    o->touches[k].feature = farthest_feature(wider, guess, -1);
+    if (wider->family == SOLID_POLYHEDRON) {
+        const vec3 m = solid_local_normal(wider, guess);
+        const int *spokes = &polyhedron->vertex_start[o->touches[k].feature.index];
+        int face = -1;
+        double most = 0.95;
+        for (int i = spokes[0]; i < spokes[1]; i++) {
+            const double cosine = vec3_dot(m, polyhedron->normals[polyhedron->spoke_faces[i]]);
+            face = cosine > most ? polyhedron->spoke_faces[i] : face;
+            most = larger(cosine, most);
+        }
+        if (face >= 0) {
+            o->normal = solid_face_normal(wider, face);
+            o->touches[k].feature = (tac_feature){TAC_FEATURE_FACE, face};
+        }
+    }
+    o->touches[1 - k].feature = farthest_feature(&pair->solids[1 - k], o->normal, -1);
 }
 
 /* Finds the least overlap, or stops at one below the cutoff. */
 TAC_INLINE void minimise_overlap(const solid_pair *pair, tac_distance_cache *cache, overlap *o)
 {
     if (!cache || !resume_overlap(pair, cache, o))
-        start_overlap(pair, first_guess(pair), o);
+        guess_overlap(pair, o);
     o->iterations = 0;
     o->is_tied = false;
     TAC_KERNEL(tac_descend_overlap)(pair, o);

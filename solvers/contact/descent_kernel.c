@@ -298,13 +298,16 @@ static turn along_line(const descent *d, int k)
     turn move = turn_along(d, tangent, vec3_dot(tangent, separation(o)), k);
     line->along = along - s->sign * touch_curvature(point, line->direction, move.step);
 
-    /* Until the steps are short, the witness must be off the line both now and after, or the descent would zigzag. */
-    const bool is_before = line->along<-d->slop, is_past = line->along> line->length + d->slop;
-    if ((is_before && (along < 0 || move.is_last)) || (is_past && (along > line->length || move.is_last))) {
+    /* Unless the step is lost in rounding, the witness must be off the line now too, or the descent would zigzag. */
+    const double slop = point->bend > 0 ? 0.25 * d->pair->tolerance : d->slop;
+    const bool is_before = line->along<-slop, is_past = line->along> line->length + slop;
+    const bool is_still = vec3_dot(move.step, move.step) < 1e-29;
+    if ((is_before && (along < 0 || is_still)) || (is_past && (along > line->length || is_still))) {
         const vec3 away = vec3_scale(is_past ? s->sign : -s->sign, line->direction);
         change_feature(d, k, line_end(s, line->feature.index, is_past));
         return between_points(d, away);
     }
+    move.is_last &= !is_before && !is_past;
 
     return move;
 }
@@ -415,7 +418,14 @@ static void cover_with_cap(descent *d, int k)
         other->point = nearest;
     }
     turn move = is_line(other->feature) ? along_line(d, 1 - k) : steepest_turn(d);
-    move.is_last &= vec3_dot(move.step, move.step) < 4 * pole_radius * pole_radius;
+    if (move.is_last && other->bend > 0 && vec3_dot(move.step, move.step) < pole_radius * pole_radius) {
+        /* The other rim is near its own pole, where a turn too small to count rolls its witness onto the cap. */
+        other->point = vec3_add_scaled(nearest, -s->sign, touch_roll(other, move.step));
+        o->depth = vec3_dot(o->normal, separation(o));
+        finish_on_face(d, k, 0);
+        return;
+    }
+    move.is_last = false;
     take_turn(d, move);
 }
 

@@ -7,7 +7,7 @@
  */
 #include "solvers/contact/overlap.h"
 
-enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY };
+enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, SUMMIT_CAPACITY = 32 };
 
 /* The unit vectors within an angle, from 0 to pi, of an axis. */
 typedef struct cap {
@@ -150,6 +150,120 @@ static void descend_from(search *s, vec3 normal)
         review_best(s);
     } else {
         note_if_tied(s, trial.normal, trial.depth);
+    }
+}
+
+/* The vertex of a polyhedron's feature that is nearest its witness. */
+static int nearest_vertex(const solid *s, const touch *t)
+{
+    const tac_polyhedron *polyhedron = &s->shape->polyhedron;
+    const int index = t->feature.index;
+    if (t->feature.kind != TAC_FEATURE_FACE)
+        return is_line(t->feature) ? polyhedron->edges[index].vertices[2 * t->along > t->length] : index;
+    const vec3 y = solid_local_point(s, t->point);
+    double least = INFINITY;
+    int nearest = 0;
+    for (int i = polyhedron->face_start[index]; i < polyhedron->face_start[index + 1]; i++) {
+        const vec3 offset = vec3_sub(polyhedron->vertices[polyhedron->corner_vertices[i]], y);
+        nearest = vec3_dot(offset, offset) < least ? i : nearest;
+        least = smaller(vec3_dot(offset, offset), least);
+    }
+    return polyhedron->corner_vertices[nearest];
+}
+
+/* A vertex of the difference of two polyhedra, and the edges of both that leave it. */
+typedef struct summit {
+    vec3 point;
+    int count;
+    double x[SUMMIT_CAPACITY], y[SUMMIT_CAPACITY], z[SUMMIT_CAPACITY];
+} summit;
+
+TAC_INLINE bool find_summit(const search *s, summit *top)
+{
+    top->point = (vec3){0, 0, 0};
+    top->count = 0;
+    for (int k = 0; k < 2; k++) {
+        const solid *body = &s->pair->solids[k];
+        const tac_polyhedron *polyhedron = &body->shape->polyhedron;
+        const int vertex = nearest_vertex(body, &s->best->touches[k]), *spokes = &polyhedron->vertex_start[vertex];
+        if (top->count + spokes[1] - spokes[0] > SUMMIT_CAPACITY)
+            return false;
+        const vec3 here = polyhedron->vertices[vertex];
+        const mat3 axes = mat3_scale(body->sign, body->axes);
+        top->point = vec3_add_scaled(top->point, body->sign, solid_point(body, here));
+        for (int i = spokes[0]; i < spokes[1]; i++, top->count++) {
+            const vec3 edge = mat3_apply(axes, vec3_sub(polyhedron->vertices[polyhedron->spoke_vertices[i]], here));
+            top->x[top->count] = edge.x;
+            top->y[top->count] = edge.y;
+            top->z[top->count] = edge.z;
+        }
+    }
+    return true;
+}
+
+TAC_INLINE vec3 summit_edge(const summit *top, int i)
+{
+    return (vec3){top->x[i], top->y[i], top->z[i]};
+}
+
+/* The edge that a supporting plane meets first as it tips towards `heading`, or -1. */
+TAC_INLINE int next_edge(const summit *top, vec3 normal, vec3 heading, double slack)
+{
+    double steepest = 1e-3;
+    int next = -1;
+    for (int i = 0; i < top->count; i++) {
+        const vec3 edge = summit_edge(top, i);
+        const double steepness = vec3_dot(edge, heading) / (fabs(vec3_dot(edge, normal)) + slack);
+        next = steepness > steepest ? i : next;
+        steepest = larger(steepness, steepest);
+    }
+    return next;
+}
+
+/*
+ * Where corner meets corner, each facet round that vertex of the difference is a local minimum, with no room to prove
+ * much. Wrapping a plane round the vertex finds them all, and with the centre they close a surface about the origin.
+ */
+static void settle_summit(search *s)
+{
+    summit top;
+    if (s->pair->solids[0].family != SOLID_POLYHEDRON || s->pair->solids[1].family != SOLID_POLYHEDRON ||
+        !s->best->is_minimum || !find_summit(s, &top))
+        return;
+    const vec3 centre = vec3_negate(s->pair->solids[1].centre), rise = vec3_sub(top.point, centre);
+    const double tolerance = s->pair->tolerance, depth = s->best->depth;
+    vec3 normal = s->best->normal, best_normal = normal;
+    int first = 0, edge;
+    for (int i = 1; i < top.count; i++)
+        first = vec3_dot(summit_edge(&top, i), normal) > vec3_dot(summit_edge(&top, first), normal) ? i : first;
+    /* That edge may lie inside the facet. The next is on its border. */
+    double least = INFINITY, second = INFINITY;
+    edge = first;
+    for (int step = 0; step < 2 || edge != first; step++) {
+        const vec3 from = summit_edge(&top, edge), heading = vec3_cross(normal, from);
+        edge = next_edge(&top, normal, vec3_scale(1 / s->pair->size, heading), 0.1 * tolerance);
+        if (edge < 0 || step > top.count)
+            return;
+        const vec3 to = summit_edge(&top, edge);
+        normal = vec3_unit(vec3_cross(from, to));
+        if (step == 0) {
+            first = edge;
+            continue;
+        }
+        const vec3 flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
+        const double offset = vec3_dot(normal, top.point), flank_offset = vec3_dot(flank, centre);
+        if (!(offset > 0 && flank_offset > 0 && flank_offset * flank_offset > depth * depth * vec3_dot(flank, flank)))
+            return;
+        if (vec3_dot(normal, best_normal) < 1 - 1e-5)
+            second = smaller(larger(offset, least), second);
+        best_normal = offset < least ? normal : best_normal;
+        least = smaller(offset, least);
+    }
+    if (least < depth - tolerance)
+        descend_from(s, best_normal);
+    if (s->best->depth <= least + tolerance) {
+        s->is_over = true;
+        s->best->is_tied = second <= least + tolerance;
     }
 }
 
@@ -336,6 +450,8 @@ void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
     s.pair = pair;
     s.best = o;
     review_best(&s);
+    if (!s.is_over && o->depth < 0.02 * pair->size)
+        settle_summit(&s);
     if (s.is_over || settle(&s, NULL))
         return;
 
