@@ -55,20 +55,6 @@ static tac_geometry geometry_at(const show *s, int index)
     return geometry;
 }
 
-/* Each link is one body of the view, with its geometries as parts. */
-static void add_links(const show *s)
-{
-    for (int g = 0; g < tac_model_geometry_count(s->model); g++) {
-        const tac_geometry geometry = geometry_at(s, g);
-        const tac_pose offset = tac_pose_compose(geometry.offset, tac_shape_offset(geometry.shape));
-        tac_shape *part;
-        check(tac_shape_copy(geometry.shape, &part));
-        check(tac_shape_set_offset(part, &offset));
-        check(tac_view_add_shape(s->view, body_at(s, geometry.body).name, part, NULL, NULL));
-        tac_shape_destroy(part);
-    }
-}
-
 static void list_pairs(show *s)
 {
     check(tac_model_collision_pairs(s->model, NULL, 0, &s->pair_count));
@@ -81,14 +67,9 @@ static void list_pairs(show *s)
 }
 
 /* A line from each link to its parent shows a robot that has no geometry too. */
-static void draw_links(const show *s)
+static void draw_skeleton(const show *s)
 {
     tac_pose pose, parent;
-    for (int g = 0; g < tac_model_geometry_count(s->model); g++) {
-        const int body = geometry_at(s, g).body;
-        check(tac_posture_body_pose(s->posture, body, &pose));
-        check(tac_view_set_pose(s->view, body_at(s, body).name, &pose));
-    }
     for (int b = 1; b < tac_model_body_count(s->model); b++) {
         const tac_body body = body_at(s, b);
         char name[TAC_MAX_VIEW_NAME];
@@ -132,7 +113,8 @@ static void record_frame(show *s, const double *q, const char *joint)
 {
     check(tac_posture_set_positions(s->posture, q));
     check(tac_view_begin_frame(s->view, 2.0 * s->frame_count++ / FRAMES_PER_JOINT));
-    draw_links(s);
+    check(tac_posture_draw(s->posture, s->view));
+    draw_skeleton(s);
     measure_pairs(s, joint);
 }
 
@@ -197,7 +179,7 @@ int main(int argc, char **argv)
     check(tac_view_create("A robot through its joints' ranges", &s.view));
     printf("%d links, %d geometries and %d velocities\n", tac_model_body_count(s.model),
            tac_model_geometry_count(s.model), tac_model_velocity_count(s.model));
-    add_links(&s);
+    check(tac_posture_add_to_view(s.posture, s.view));
     list_pairs(&s);
 
     double *q = allocate(tac_model_position_count(s.model), sizeof *q);

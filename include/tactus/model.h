@@ -20,6 +20,7 @@
 #include <tactus/base.h>
 #include <tactus/pose.h>
 #include <tactus/shape.h>
+#include <tactus/view.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -288,6 +289,17 @@ TAC_API tac_status tac_posture_differentiate_inverse_dynamics(tac_posture *postu
 /** As tac_posture_forward_dynamics(), with the derivatives of @p a. */
 TAC_API tac_status tac_posture_differentiate_forward_dynamics(tac_posture *posture, const double *v, const double *tau,
                                                               double *a, const tac_dynamics_derivatives *derivatives);
+
+/** @} */
+/** @name Drawing
+ * In a view a body has its name, or "body N" if it has none. Scenery is "world".
+ * @{ */
+
+/** Adds each body that has geometries to a view, as they are now. @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY */
+TAC_API tac_status tac_posture_add_to_view(const tac_posture *posture, tac_view *view);
+
+/** Moves those bodies, in the view's current frame, to where they are now. @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY */
+TAC_API tac_status tac_posture_draw(const tac_posture *posture, tac_view *view);
 
 /** @} */
 /** @name From poses to joints

@@ -217,6 +217,30 @@ Test(model, two_cubes_weigh_as_one_long_box)
     tac_shape_destroy(cube);
 }
 
+Test(model, only_moving_bodies_move_in_a_view)
+{
+    tac_shape *ball;
+    assert_ok(tac_shape_sphere(1, &ball));
+    add("base", TAC_JOINT_FIXED, TAC_WORLD);
+    add(NULL, TAC_JOINT_REVOLUTE, 0);
+    for (int g = 0; g < 6; g++) {
+        const tac_geometry geometry = tac_model_default_geometry(g % 3 - 1, ball);
+        assert_ok(tac_model_add_geometry(model, &geometry, NULL));
+    }
+    tac_posture *posture;
+    tac_view *view;
+    assert_ok(tac_posture_create(model, &posture));
+    assert_ok(tac_view_create("model", &view));
+    assert_ok(tac_posture_add_to_view(posture, view));
+    assert_ok(tac_view_begin_frame(view, 0));
+    assert_ok(tac_posture_draw(posture, view));
+    cr_assert_eq(tac_view_moving_count(view), 1);
+    assert_invalid(tac_posture_draw(posture, NULL), "NULL");
+    tac_view_destroy(view);
+    tac_posture_destroy(posture);
+    tac_shape_destroy(ball);
+}
+
 static tac_status build_everything(void *shape)
 {
     tac_model *built = NULL;
