@@ -1,14 +1,31 @@
 /* Lift-off and touchdown. */
 #include "solvers/cable/path.h"
 
+static bool is_on_same_surface(const cable_node *node, const cable_node *neighbour, vec3 end)
+{
+    const tac_surface *surface = node->surface;
+    return neighbour->surface && neighbour->surface->fingerprint == surface->fingerprint &&
+           fabs(surface->type->height(surface, end)) < 1e-6 * surface->size;
+}
+
+/* Where a surface is listed twice, the cable next to the arc of one listing is not for the other to catch. */
+void tac_cable_find_watched_part(const cable_path *path, const cable_link *link, const cable_node *node, vec3 *from,
+                                 vec3 *to)
+{
+    const cable_node *before = node_of(path, link - 1), *after = node_of(path, link);
+    const vec3 start = end_seen_from(node, before, &link[-1].last), end = end_seen_from(node, after, &link->first);
+    const double margin = smaller(node->surface->size * link->inverse_length, 0.4);
+    *from = is_on_same_surface(node, before, start) ? point_between(start, end, margin) : start;
+    *to = is_on_same_surface(node, after, end) ? point_between(end, start, margin) : end;
+}
+
 void tac_cable_watch(cable_path *path)
 {
     for (int i = 1; i < path->link_count; i++) {
         cable_link *link = &path->links[i];
         for (int element = link[-1].element + 1; element < link->element; element++) {
             cable_node *node = &path->nodes[element];
-            node->from = end_seen_from(node, node_of(path, link - 1), &link[-1].last);
-            node->to = end_seen_from(node, node_of(path, link), &link->first);
+            tac_cable_find_watched_part(path, link, node, &node->from, &node->to);
             node->dip = node->surface->type->lowest(node->surface, node->from, node->to);
             link->allowance = smaller(link->allowance, allowance_of(node));
         }

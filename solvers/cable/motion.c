@@ -102,8 +102,8 @@ static double step_size(cable_solver *solver, const cable_path *before, const ca
         const cable_link *link = &after->links[i];
         for (int element = link[-1].element + 1; element < link->element; element++) {
             const cable_node *node = &after->nodes[element];
-            const vec3 from = end_seen_from(node, node_of(after, link - 1), &link[-1].last);
-            const vec3 to = end_seen_from(node, node_of(after, link), &link->first);
+            vec3 from, to;
+            tac_cable_find_watched_part(after, link, node, &from, &to);
             const double sweep = larger(distance_between(from, node->from), distance_between(to, node->to));
             if (sweep > size * allowance_of(node)) {
                 size = sweep / allowance_of(node);

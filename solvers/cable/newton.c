@@ -48,7 +48,8 @@ static tac_status move_arc(cable_node *node, double step[ARC_FREEDOMS], const ta
     /* The step leaves an error of about its square, so integrating much more finely than that is wasted. */
     tac_surface_options effort = *options;
     if (node->drift > 5e-3 && !node->surface->type->span)
-        effort.geodesic_tolerance = larger(options->geodesic_tolerance, smaller(1e-4 * node->drift * node->drift, 1e-7));
+        effort.geodesic_tolerance =
+            larger(options->geodesic_tolerance, smaller(1e-4 * node->drift * node->drift, 1e-7));
 
     tac_status status = TAC_OK;
     for (int attempt = 0; attempt < 10; attempt++) {
@@ -168,6 +169,7 @@ static tac_status take_step(cable_solver *solver, cable_path *path, double *agre
             continue;
         double *step = solver->step + ARC_FREEDOMS * i, *before = solver->last_step + ARC_FREEDOMS * element;
         solver->culprit = element;
+        node->is_rough = node->is_rough || path->neutral; /* A small pivot's sign needs fresh Jacobi fields. */
         TAC_TRY(move_arc(node, step, &solver->options->surface));
         for (int j = 0; j < ARC_FREEDOMS; j++) {
             const double angle = j == TURN ? step[j] : step[j] / node->surface->size;
@@ -221,7 +223,8 @@ static bool has_rough_arc(const cable_path *path)
     return false;
 }
 
-/* An unstable arc slides downhill as one geodesic until its kinks grow large, its steps shrink or it goes in circles. */
+/* An unstable arc slides downhill as one geodesic until its kinks grow large, its steps shrink or it goes in circles.
+ */
 static bool must_slip(const cable_path *path, double relative_step, int iteration)
 {
     return path->unstable && (path->error > (iteration < 100 ? 0.3 : 0.03) || relative_step < 0.01);

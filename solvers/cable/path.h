@@ -89,7 +89,7 @@ typedef struct cable_solver {
     double *last_step; /* The same, by node. */
     int iterations;
     int steps;
-    int slips; /* How many are under way, one inside another. */
+    int slips;   /* How many are under way, one inside another. */
     int culprit; /* The element to blame for a failure. */
 } cable_solver;
 
@@ -137,6 +137,8 @@ void tac_cable_copy_path(const cable_path *path, cable_path *copy);
 double tac_cable_path_length(const cable_path *path);
 
 /* contacts.c. The two that change contacts link the path again. */
+void tac_cable_find_watched_part(const cable_path *path, const cable_link *link, const cable_node *node, vec3 *from,
+                                 vec3 *to);
 void tac_cable_watch(cable_path *path); /* Finds each lifted obstacle's straight part, its dip and the allowances. */
 bool tac_cable_lift_off(cable_path *path, bool at_any_distance);
 tac_status tac_cable_touch_down(cable_solver *solver, cable_path *path);
@@ -166,7 +168,8 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
 void tac_cable_start_piece(cable_node *obstacle, vec3 point, vec3 guides[2]);
 tac_status tac_cable_move_guides(cable_solver *solver, cable_node *obstacle, vec3 guides[2], const vec3 targets[2]);
 
-/* slip.c. Lets an arc that has lost its hold fall to a new one, or off, between its neighbours. Links the path again. */
+/* slip.c. Lets an arc that has lost its hold fall to a new one, or off, between its neighbours. Links the path again.
+ */
 tac_status tac_cable_slip(cable_solver *solver, cable_path *path, int element);
 
 /* first_path.c. The nodes of `path` are already in place. */
