@@ -221,13 +221,13 @@ tac_status tac_trajectory_add_collision(tac_trajectory *trajectory, const tac_co
                                         tac_collision **collision)
 {
     TAC_REQUIRE_POINTER(trajectory);
-    TAC_REQUIRE_POINTER(map);
+
     tac_collision *made = tac_allocate(1, sizeof *made);
     if (!made)
         return TAC_OUT_OF_MEMORY;
     made->trajectory = trajectory;
     made->options = options ? *options : tac_collision_default_options();
-    tac_status status = build(made, set, map);
+    tac_status status = build(made, set, map ? map : &(tac_state_map){0});
     if (status == TAC_OK)
         status = add_terms(made);
     if (status != TAC_OK)

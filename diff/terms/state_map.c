@@ -65,18 +65,22 @@ static tac_status require_positions(const state_map *map)
     return TAC_OK;
 }
 
+state_space tac_space_of_positions(const tac_model *model, memory_pool *pool)
+{
+    state_space positions = {.size = model->position_count, .tangent = model->velocity_count};
+    positions.quaternions = tac_pool_take(pool, positions.size - positions.tangent, sizeof(int));
+    for (int link = WORLD_LINK + 1; link < model->link_count && positions.quaternions; link++)
+        if (model->links[link].type == TAC_JOINT_FREE)
+            positions.quaternions[positions.quaternion_count++] = model->links[link].position + 3;
+    return positions;
+}
+
 tac_status tac_state_map_build(const tac_state_map *given, const state_space *states, const tac_model *model,
                                bool has_free_bodies, memory_pool *pool, state_map *map)
 {
-    *map = (state_map){*given, model, states, {.size = model->position_count, .tangent = model->velocity_count}};
-    state_space *positions = &map->positions;
-    positions->quaternions = tac_pool_take(pool, positions->size - positions->tangent, sizeof(int));
+    *map = (state_map){*given, model, states, tac_space_of_positions(model, pool)};
     if (pool->failed)
         return TAC_OUT_OF_MEMORY;
-    for (int link = WORLD_LINK + 1; link < model->link_count; link++)
-        if (model->links[link].type == TAC_JOINT_FREE)
-            positions->quaternions[positions->quaternion_count++] = model->links[link].position + 3;
-
     if (given->layouts && (given->function || !has_free_bodies))
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "layouts cannot be used with %s",
                         given->function ? "a function" : "a model");

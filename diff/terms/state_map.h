@@ -15,6 +15,9 @@ typedef struct state_map {
     state_space positions;
 } state_map;
 
+/* A model's q, as a space. */
+state_space tac_space_of_positions(const tac_model *model, memory_pool *pool);
+
 /* Checks a map against the state and the model, and copies it. */
 tac_status tac_state_map_build(const tac_state_map *given, const state_space *states, const tac_model *model,
                                bool has_free_bodies, memory_pool *pool, state_map *map);

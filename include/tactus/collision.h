@@ -83,7 +83,7 @@ TAC_API tac_collision_options tac_collision_default_options(void);
  * Hessians, unless the map is a function.
  * @param trajectory The problem, which destroys the term with itself.
  * @param set What may collide.
- * @param map How the state places it.
+ * @param map How the state places it. NULL says that the state starts with a model's q.
  * @param options NULL selects the defaults.
  * @param[out] collision For the calls below. May be NULL.
  * @retval TAC_INVALID_ARGUMENT,TAC_TOO_LARGE,TAC_OUT_OF_MEMORY The trajectory is as it was.

@@ -62,7 +62,8 @@ typedef struct tac_dynamics {
     tac_knot_function function;
     /** (tangent x (tangent + control_size)) The function's derivative by state and control. NULL for differences. */
     tac_knot_function jacobian;
-    void *context; /**< Passed to both; must outlive the trajectory. */
+    void *context;                  /**< Passed to the callbacks; must outlive the trajectory. */
+    void (*destroy)(void *context); /**< Called when the trajectory is destroyed, if it was made. May be NULL. */
 } tac_dynamics;
 
 /** What the optimiser does with the rows c of a term. */

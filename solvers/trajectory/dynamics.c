@@ -43,35 +43,6 @@ static tac_status call_jacobian(const tac_dynamics *dynamics, const tac_knot *kn
     return status == TAC_OK ? TAC_OK : tac_callback_failed("dynamics", "Jacobian", knot, status);
 }
 
-/* to = m from, or to += m from, on three rows. */
-static void turn_rows(mat3 m, int columns, const double *from, bool add, double *to)
-{
-    for (int j = 0; j < columns; j++) {
-        const vec3 turned = mat3_apply(m, (vec3){from[j], from[columns + j], from[2 * columns + j]});
-        for (int i = 0; i < 3; i++)
-            to[i * columns + j] = vec3_at(turned, i) + (add ? to[i * columns + j] : 0);
-    }
-}
-
-/* Turns the Jacobian of a displacement from the knot's state into that of the displaced state, in place. */
-static void add_knot_state(const tac_trajectory *trajectory, const double *offset, double *jacobian)
-{
-    const state_space *space = &trajectory->space;
-    const int columns = trajectory->input_count;
-    for (int i = 0; i < space->quaternion_count; i++) {
-        const int first = space_rotation(space, i);
-        const vec3 turn = vec3_load(offset + first);
-        const mat3 rotation = mat3_sub(quaternion_matrix(tac_quaternion_from_rotation_vector(turn)), mat3_identity());
-        double *rows = jacobian + first * columns;
-        turn_rows(tac_space_exp_jacobian(turn), columns, rows, false, rows);
-        for (int j = 0; j < 3; j++)
-            for (int k = 0; k < 3; k++)
-                rows[k * columns + first + j] += vec3_at(mat3_column(rotation, j), k);
-    }
-    for (int i = 0; i < space->tangent; i++)
-        jacobian[i * columns + i] += 1;
-}
-
 /* The rate of a rotation vector w under the angular velocity o is o - w x o / 2 + w x (w x o) / 12, to the order
  * needed. */
 static void correct_rotation_rates(const tac_trajectory *trajectory, const stages *s, bool differentiate)
@@ -99,7 +70,7 @@ static void differentiate_stage(const tac_trajectory *trajectory, const stages *
     const int tangent = trajectory->space.tangent, columns = trajectory->input_count;
     for (int i = 0; i < tangent * columns; i++)
         s->by_state[i] = s->by_offset[i] = lead * s->by_rate[i];
-    add_knot_state(trajectory, s->offset, s->by_state);
+    tac_space_differentiate_displaced(&trajectory->space, s->offset, trajectory->input_count, s->by_state);
     dense_zero(tangent * columns, s->by_rate);
     for (int i = 0; i < tangent; i++) {
         const double *given = s->given + i * columns;
@@ -186,7 +157,7 @@ tac_status tac_dynamics_linearise(tac_trajectory *trajectory, const tac_knot *kn
     const stages s = stages_of(trajectory);
     if (trajectory->dynamics.continuous) {
         TAC_TRY(integrate(trajectory, knot, &s, true));
-        add_knot_state(trajectory, s.sum, s.by_sum);
+        tac_space_differentiate_displaced(&trajectory->space, s.sum, trajectory->input_count, s.by_sum);
     } else {
         TAC_TRY(call_jacobian(&trajectory->dynamics, knot, tangent * columns, s.by_sum));
     }

@@ -122,6 +122,8 @@ void tac_trajectory_destroy(tac_trajectory *trajectory)
         return;
     while (trajectory->terms)
         tac_trajectory_remove_term(trajectory, trajectory->terms);
+    if (trajectory->dynamics.destroy)
+        trajectory->dynamics.destroy(trajectory->dynamics.context);
     tac_pool_release(trajectory->scratch.pool);
     tac_pool_release(trajectory->pool);
 }

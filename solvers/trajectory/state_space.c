@@ -95,3 +95,20 @@ void tac_space_difference(const state_space *space, const double *to, const doub
         vec3_store(displacement + i - run, tac_quaternion_to_rotation_vector(turn));
     }
 }
+
+void tac_space_differentiate_displaced(const state_space *space, const double *displacement, int columns,
+                                       double *jacobian)
+{
+    for (int i = 0; i < space->quaternion_count; i++) {
+        const int first = space_rotation(space, i);
+        const vec3 turn = vec3_load(displacement + first);
+        const mat3 rotation = mat3_sub(quaternion_matrix(tac_quaternion_from_rotation_vector(turn)), mat3_identity());
+        double *rows = jacobian + first * columns;
+        turn_rows(tac_space_exp_jacobian(turn), columns, rows, false, rows);
+        for (int j = 0; j < 3; j++)
+            for (int k = 0; k < 3; k++)
+                rows[k * columns + first + j] += vec3_at(mat3_column(rotation, j), k);
+    }
+    for (int i = 0; i < space->tangent; i++)
+        jacobian[i * columns + i] += 1;
+}

@@ -21,6 +21,16 @@ static inline quaternion space_quaternion(const double *entries)
     return (quaternion){entries[0], entries[1], entries[2], entries[3]};
 }
 
+/* to = m from, or to += m from, on three rows. */
+static inline void turn_rows(mat3 m, int columns, const double *from, bool add, double *to)
+{
+    for (int j = 0; j < columns; j++) {
+        const vec3 turned = mat3_apply(m, (vec3){from[j], from[columns + j], from[2 * columns + j]});
+        for (int i = 0; i < 3; i++)
+            to[i * columns + j] = vec3_at(turned, i) + (add ? to[i * columns + j] : 0);
+    }
+}
+
 /* J(w), for which exp(w + dw) = exp(J dw) exp(w), and its inverse. */
 mat3 tac_space_exp_jacobian(vec3 w);
 mat3 tac_space_log_jacobian(vec3 w);
@@ -40,5 +50,12 @@ void tac_space_displace(const state_space *space, const double *state, const dou
 
 /* Writes the displacement that takes `from` to `to`, turning the shorter way. */
 void tac_space_difference(const state_space *space, const double *to, const double *from, double *displacement);
+
+/*
+ * Turns the Jacobian of a displacement into that of the displaced state, in place. Its first columns are by the state
+ * that is displaced.
+ */
+void tac_space_differentiate_displaced(const state_space *space, const double *displacement, int columns,
+                                       double *jacobian);
 
 #endif

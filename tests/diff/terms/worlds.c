@@ -77,5 +77,5 @@ tac_dynamics steered(int state_size, const int *quaternions, int quaternion_coun
     const int tangent = state_size - quaternion_count;
     sizes[tangent] = tangent;
     return (tac_dynamics){state_size, tangent,         quaternions, quaternion_count, 0.1,
-                          true,       control_as_rate, NULL,        &sizes[tangent]};
+                          true,       control_as_rate, NULL,        &sizes[tangent],  NULL};
 }

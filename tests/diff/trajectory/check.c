@@ -93,7 +93,8 @@ static tac_status spin_once_jacobian(void *context, const tac_knot *knot, double
 Test(check, takes_a_discrete_step_in_tangent_coordinates)
 {
     bool is_right = true;
-    const tac_dynamics dynamics = {4, 1, (const int[]){0}, 1, 0.1, false, spin_once, spin_once_jacobian, &is_right};
+    const tac_dynamics dynamics = {4,     1,         (const int[]){0},   1,         0.1,
+                                   false, spin_once, spin_once_jacobian, &is_right, NULL};
     tac_trajectory *trajectory;
     assert_ok(tac_trajectory_create(&dynamics, 4, &trajectory));
     assert_ok(tac_trajectory_check(trajectory));
