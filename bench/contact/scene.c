@@ -36,7 +36,8 @@ static void add_geometry(tac_scene *scene, int body, const tac_shape *shape)
 static tac_pose pose_in_cloud(random_stream *stream, int count)
 {
     const double side = 2 * cbrt(count);
-    const double x = random_uniform(stream, 0, side), y = random_uniform(stream, 0, side), z = random_uniform(stream, 0, side);
+    const double x = random_uniform(stream, 0, side), y = random_uniform(stream, 0, side),
+                 z = random_uniform(stream, 0, side);
     return (tac_pose){{x, y, z}, random_attitude(stream)};
 }
 
@@ -65,15 +66,17 @@ static void time_crowd(int count, tac_shape *const *shapes, const tac_shape *flo
     }
     bench_check(tac_scene_workspace_create(bodies.scene, 0, &bodies.workspace));
 
-    bench_report(name, bench_time((bench_job){.lap = query_crowd, .context = &bodies, .operations = bodies.queries}), NULL, 0);
-    bench_expect(floor ? bodies.contact_count == count : bodies.contact_count > 0, "%s has %d contacts", name, bodies.contact_count);
+    bench_report(name, bench_time((bench_job){.lap = query_crowd, .context = &bodies, .operations = bodies.queries}),
+                 NULL, 0);
+    bench_expect(floor ? bodies.contact_count == count : bodies.contact_count > 0, "%s has %d contacts", name,
+                 bodies.contact_count);
     tac_scene_workspace_destroy(bodies.workspace);
     tac_scene_destroy(bodies.scene);
     free(bodies.poses[0]);
     free(bodies.poses[1]);
 }
 
-void bench_scene(void)
+void time_scenes(void)
 {
     tac_shape *shapes[SHAPE_COUNT], *floor = NULL;
     bench_check(tac_shape_box((tac_vec3){1, 0.8, 0.6}, &shapes[0]));

@@ -2,6 +2,6 @@
 #define TACTUS_BENCH_CONTACT_SCENE_H
 
 /* The rows scene/...: the time of a whole query, for scenes of growing size at one density. */
-void bench_scene(void);
+void time_scenes(void);
 
 #endif

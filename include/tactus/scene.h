@@ -26,7 +26,8 @@ enum {
 /** Geometries and filters. Release it with tac_scene_destroy(). */
 typedef struct tac_scene tac_scene;
 
-/** The broad phase, each pair's warm start and the results of queries. Release it with tac_scene_workspace_destroy(). */
+/** The broad phase, each pair's warm start and the results of queries. Release it with tac_scene_workspace_destroy().
+ */
 typedef struct tac_scene_workspace tac_scene_workspace;
 
 /** How many points a geometry touches with. A pair gets a manifold only if both come to multi-point. */

@@ -101,8 +101,9 @@ tac_status tac_require_solid(const tac_shape *shape, double inner_radius, double
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "the %s reaches %g from its origin, past the limit of %g", name, reach,
                         LARGEST_SIZE);
     if (!(inner_radius > FLATNESS * reach && inner_radius >= SMALLEST_SIZE))
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the %s is flat%s: it reaches %g from its origin, but is only %g thick", name,
-                        shape->kind == TAC_SHAPE_HULL ? "" : ", or all but unbounded", reach, inner_radius > 0 ? 2 * inner_radius : 0);
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the %s is flat%s: it reaches %g from its origin, but is only %g thick",
+                        name, shape->kind == TAC_SHAPE_HULL ? "" : ", or all but unbounded", reach,
+                        inner_radius > 0 ? 2 * inner_radius : 0);
     return TAC_OK;
 }
 

@@ -32,7 +32,8 @@ bounding_box tac_bound_shape(const tac_shape *shape, const tac_pose *pose, doubl
         const vec3 axis = rotation.row[k], opposite = vec3_negate(axis);
         int vertex = -1, other_vertex = -1;
         const double ahead = vec3_dot(axis, shape_core_support(shape, axis, &vertex));
-        const double behind = is_symmetric ? ahead : vec3_dot(opposite, shape_core_support(shape, opposite, &other_vertex));
+        const double behind =
+            is_symmetric ? ahead : vec3_dot(opposite, shape_core_support(shape, opposite, &other_vertex));
         const double middle = vec3_at(centre, k), slack = padding + 1e-15 * fabs(middle);
         low[k] = middle - (behind + slack);
         high[k] = middle + (ahead + slack);
@@ -94,7 +95,8 @@ static void build_tree(broad_phase *phase)
             below = node->count / 2;
         node->child = end;
         nodes[end++] = (tree_node){.first = node->first, .count = below, .depth = node->depth + 1};
-        nodes[end++] = (tree_node){.first = node->first + below, .count = node->count - below, .depth = node->depth + 1};
+        nodes[end++] =
+            (tree_node){.first = node->first + below, .count = node->count - below, .depth = node->depth + 1};
     }
 }
 
@@ -154,7 +156,8 @@ static void search_siblings(broad_phase *phase, int first, search *state)
             report_pair(phase, state, -1 - nodes[one].child, -1 - nodes[other].child);
             continue;
         }
-        const bool open_one = nodes[other].child < 0 || (nodes[one].child >= 0 && girth(&nodes[one].box) > girth(&nodes[other].box));
+        const bool open_one =
+            nodes[other].child < 0 || (nodes[one].child >= 0 && girth(&nodes[one].box) > girth(&nodes[other].box));
         const int children = nodes[open_one ? one : other].child, kept = open_one ? other : one;
         for (int child = children; child < children + 2; ++child) {
             stack[size][0] = child;

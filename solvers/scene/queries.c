@@ -102,10 +102,15 @@ static tac_status place_geometries(const query *asked, const tac_pose *poses, in
             continue;
         }
         if (geometry->body >= body_count)
-            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is on body %d, but body_count is %d", geometry->name, geometry->body, body_count);
-        const tac_pose pose = geometry->body < 0 ? geometry->offset : pose_on_body(&poses[geometry->body], &geometry->offset);
-        if (!(vec3_dot(pose.position, pose.position) + vec3_dot(geometry->shape->centre_in_body, geometry->shape->centre_in_body) <= FARTHEST_POSITION * FARTHEST_POSITION))
-            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is more than %g m from the origin", geometry->name, FARTHEST_POSITION);
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is on body %d, but body_count is %d", geometry->name,
+                            geometry->body, body_count);
+        const tac_pose pose =
+            geometry->body < 0 ? geometry->offset : pose_on_body(&poses[geometry->body], &geometry->offset);
+        if (!(vec3_dot(pose.position, pose.position) +
+                  vec3_dot(geometry->shape->centre_in_body, geometry->shape->centre_in_body) <=
+              FARTHEST_POSITION * FARTHEST_POSITION))
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is more than %g m from the origin", geometry->name,
+                            FARTHEST_POSITION);
         workspace->poses[g] = pose;
         workspace->phase.boxes[g] = tac_bound_shape(geometry->shape, &pose, asked->options.margin / 2);
     }
@@ -140,7 +145,8 @@ static tac_status find_near_pairs(const query *asked, const tac_pose *poses, int
     broad_phase *phase = &asked->workspace->phase;
     const int64_t count = tac_broad_phase_search(phase, tac_scene_accepts_pair, asked->scene);
     if (count > phase->capacity)
-        return TAC_FAIL(TAC_OUT_OF_CAPACITY, "%lld pairs are near each other, but the workspace's max_pairs is %d", (long long)count, phase->capacity);
+        return TAC_FAIL(TAC_OUT_OF_CAPACITY, "%lld pairs are near each other, but the workspace's max_pairs is %d",
+                        (long long)count, phase->capacity);
     carry_caches_over(asked->workspace, (int)count);
     return TAC_OK;
 }
@@ -167,9 +173,11 @@ static void solve_contact(const query *asked, near_pair *near, int slot)
     tac_manifold_options options = tac_manifold_default_options();
     options.tolerance = asked->options.tolerance;
     options.margin = asked->options.margin;
-    options.single_point = !is_multi_point(asked->scene, contact->geometry_a) || !is_multi_point(asked->scene, contact->geometry_b);
+    options.single_point =
+        !is_multi_point(asked->scene, contact->geometry_a) || !is_multi_point(asked->scene, contact->geometry_b);
     const tac_pair *pair = &contact->pair;
-    near->is_solved = TAC_SELECT_KERNEL(tac_solve_manifold)(pair->a, &pair->pose_a, pair->b, &pair->pose_b, &options, &near->cache, &contact->manifold);
+    near->is_solved = TAC_SELECT_KERNEL(tac_solve_manifold)(pair->a, &pair->pose_a, pair->b, &pair->pose_b, &options,
+                                                            &near->cache, &contact->manifold);
     near->is_reported = contact->manifold.point_count > 0;
 }
 
@@ -182,7 +190,8 @@ static void solve_distance(const query *asked, near_pair *near, int slot)
     tac_distance_options options = tac_distance_default_options();
     options.tolerance = asked->options.tolerance;
     const tac_pair *pair = &distance->pair;
-    near->is_solved = TAC_SELECT_KERNEL(tac_solve_distance)(pair->a, &pair->pose_a, pair->b, &pair->pose_b, &options, &near->cache.closest, &distance->closest);
+    near->is_solved = TAC_SELECT_KERNEL(tac_solve_distance)(pair->a, &pair->pose_a, pair->b, &pair->pose_b, &options,
+                                                            &near->cache.closest, &distance->closest);
     near->is_reported = distance->closest.distance <= asked->options.margin;
 }
 
@@ -227,8 +236,9 @@ static tac_status solve_pairs(const query *asked, pair_solver *solve, void *resu
     return TAC_OK;
 }
 
-tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int body_count, const tac_scene_options *options,
-                              tac_scene_workspace *workspace, const tac_scene_contact **contacts, int *contact_count)
+tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int body_count,
+                              const tac_scene_options *options, tac_scene_workspace *workspace,
+                              const tac_scene_contact **contacts, int *contact_count)
 {
     TAC_REQUIRE_POINTER(contacts);
     TAC_REQUIRE_POINTER(contact_count);
@@ -238,8 +248,9 @@ tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int
     return solve_pairs(&asked, solve_contact, workspace->contacts, sizeof(tac_scene_contact), contact_count);
 }
 
-tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int body_count, const tac_scene_options *options,
-                               tac_scene_workspace *workspace, const tac_scene_distance **distances, int *distance_count)
+tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int body_count,
+                               const tac_scene_options *options, tac_scene_workspace *workspace,
+                               const tac_scene_distance **distances, int *distance_count)
 {
     TAC_REQUIRE_POINTER(distances);
     TAC_REQUIRE_POINTER(distance_count);

@@ -31,8 +31,14 @@ void tac_scene_destroy(tac_scene *scene)
 
 tac_scene_geometry tac_scene_default_geometry(const char *name, int body, const tac_shape *shape)
 {
-    return (tac_scene_geometry){.name = name, .body = body, .shape = shape, .offset = tac_pose_at(0, 0, 0),
-                                .mode = TAC_CONTACT_DEFAULT, .groups = 1, .mask = UINT32_MAX, .enabled = true};
+    return (tac_scene_geometry){.name = name,
+                                .body = body,
+                                .shape = shape,
+                                .offset = tac_pose_at(0, 0, 0),
+                                .mode = TAC_CONTACT_DEFAULT,
+                                .groups = 1,
+                                .mask = UINT32_MAX,
+                                .enabled = true};
 }
 
 static tac_status require_body(int body)
@@ -48,7 +54,8 @@ static tac_status require_geometry(const tac_scene_geometry *geometry)
     TAC_TRY(require_body(geometry->body));
     TAC_TRY(require_pose(&geometry->offset, "the geometry's offset"));
     if ((unsigned)geometry->mode > TAC_CONTACT_MULTI_POINT)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the contact mode of \"%s\" is %d, which is not default, single-point or multi-point",
+        return TAC_FAIL(TAC_INVALID_ARGUMENT,
+                        "the contact mode of \"%s\" is %d, which is not default, single-point or multi-point",
                         geometry->name, (int)geometry->mode);
     return TAC_OK;
 }
@@ -121,7 +128,8 @@ tac_status tac_scene_set_geometry(tac_scene *scene, int index, const tac_scene_g
     TAC_TRY(require_geometry(geometry));
     const char *name = scene->geometries[index].name;
     if (strcmp(name, geometry->name) != 0)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "geometry %d is named \"%s\", and cannot become \"%s\"", index, name, geometry->name);
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "geometry %d is named \"%s\", and cannot become \"%s\"", index, name,
+                        geometry->name);
     store_geometry(scene, index, *geometry, name);
     return TAC_OK;
 }
@@ -130,7 +138,8 @@ tac_status tac_scene_set_mode(tac_scene *scene, tac_contact_mode mode)
 {
     TAC_REQUIRE_POINTER(scene);
     if (mode != TAC_CONTACT_SINGLE_POINT && mode != TAC_CONTACT_MULTI_POINT)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "a scene's contact mode is single-point or multi-point, not %d", (int)mode);
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "a scene's contact mode is single-point or multi-point, not %d",
+                        (int)mode);
     scene->mode = mode;
     return TAC_OK;
 }

@@ -18,7 +18,8 @@ Test(bad_input, sizes_are_named)
     assert_invalid(tac_shape_cone(2, 22, &shape), "radians, not 22");
     assert_invalid(tac_shape_box((vec3){1, INFINITY, 1}, &shape), "size along y");
     assert_invalid(tac_shape_ellipsoid((vec3){1, 1, 0}, &shape), "z radius");
-    assert_invalid(tac_shape_ellipsoid_from_matrix((const double[]){1, 2, 0, 2, 1, 0, 0, 0, 1}, &shape), "positive definite");
+    assert_invalid(tac_shape_ellipsoid_from_matrix((const double[]){1, 2, 0, 2, 1, 0, 0, 0, 1}, &shape),
+                   "positive definite");
     assert_invalid(tac_shape_ellipsoid_from_matrix((const double[]){1, 0.5, 0, 0, 1, 0, 0, 0, 1}, &shape), "symmetric");
     assert_invalid(tac_shape_ellipsoid_from_matrix(NULL, &shape), "P");
     cr_assert(!shape);
@@ -69,8 +70,10 @@ Test(bad_input, points_must_span_a_solid)
     assert_fails(tac_shape_hull(CORNER, INT32_MAX, NULL, &shape), TAC_TOO_LARGE, "point_count");
     assert_invalid(tac_shape_hull(NULL, 4, NULL, &shape), "points is NULL");
     assert_invalid(tac_shape_hull(CORNER, 4, &(vec3){1, 0, 1}, &shape), "scale along y");
-    assert_invalid(tac_shape_hull((const vec3[]){{0, 0, 0}, {1, 0, 0}, {0, NAN, 0}, {0, 0, 1}}, 4, NULL, &shape), "point 2");
-    assert_invalid(tac_shape_hull((const vec3[]){{0, 0, 2}, {1, 0, 2}, {0, 1, 2}, {1, 1, 2}}, 4, NULL, &shape), "z = 2");
+    assert_invalid(tac_shape_hull((const vec3[]){{0, 0, 0}, {1, 0, 0}, {0, NAN, 0}, {0, 0, 1}}, 4, NULL, &shape),
+                   "point 2");
+    assert_invalid(tac_shape_hull((const vec3[]){{0, 0, 2}, {1, 0, 2}, {0, 1, 2}, {1, 1, 2}}, 4, NULL, &shape),
+                   "z = 2");
     cr_assert(!shape);
 }
 

@@ -30,7 +30,8 @@ static vec3 nearest_on_core(const tac_shape *shape, vec3 y)
     vec3 best = core->vertices[0];
     for (int i = 0; i < core->count; ++i) {
         const vec3 along = {-core->normals[i].y, core->normals[i].x, 0}, start = core->vertices[i];
-        const vec3 point = vec3_add_scaled(start, clamp(vec3_dot(along, vec3_sub(y, start)), 0, core->lengths[i]), along);
+        const vec3 point =
+            vec3_add_scaled(start, clamp(vec3_dot(along, vec3_sub(y, start)), 0, core->lengths[i]), along);
         if (vec3_norm(vec3_sub(y, point)) < vec3_norm(vec3_sub(y, best)))
             best = point;
     }
@@ -62,7 +63,8 @@ Test(geometry, support_points_lie_on_the_conic_rows_between_the_radii)
         for (int i = 0; i < 300; ++i) {
             const vec3 n = random_direction(&stream);
             int vertex = -1;
-            const vec3 y = shape_support(shape, n, &vertex), other = shape_support(shape, random_direction(&stream), &vertex);
+            const vec3 y = shape_support(shape, n, &vertex),
+                       other = shape_support(shape, random_direction(&stream), &vertex);
             assert_near(least_slack(shape, y), 0, 1e-13);
             cr_assert(vec3_dot(n, y) >= larger(vec3_dot(n, other), shape->inner_radius) - 1e-13);
             farthest = larger(farthest, vec3_norm(y));
@@ -125,7 +127,8 @@ Test(geometry, meshes_are_closed_and_follow_the_surface)
         assert_ok(tac_shape_mesh(shape, NULL, &vertex_count, NULL, &triangle_count));
         vec3 *vertices = calloc((size_t)vertex_count, sizeof(vec3));
         int *triangles = calloc((size_t)triangle_count, 3 * sizeof(int));
-        assert_fails(tac_shape_mesh(shape, vertices, &(int){vertex_count - 1}, triangles, &triangle_count), TAC_OUT_OF_CAPACITY, "room");
+        assert_fails(tac_shape_mesh(shape, vertices, &(int){vertex_count - 1}, triangles, &triangle_count),
+                     TAC_OUT_OF_CAPACITY, "room");
         assert_ok(tac_shape_mesh(shape, vertices, &vertex_count, triangles, &triangle_count));
 
         double volume = 0;

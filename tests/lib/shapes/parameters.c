@@ -14,7 +14,8 @@ static tac_shape *awkward_shape(random_stream *stream, int trial)
     if (kind == TAC_SHAPE_HULL)
         assert_ok(tac_shape_set_parameters(shape, (const double[]){0.8, -1.1, 0.6}, 3));
     if (kind >= TAC_SHAPE_POLYTOPE)
-        assert_ok(tac_shape_set_centre(shape, vec3_add_scaled(shape->centre, shape->inner_radius, (vec3){0.4, 0.3, 0})));
+        assert_ok(
+            tac_shape_set_centre(shape, vec3_add_scaled(shape->centre, shape->inner_radius, (vec3){0.4, 0.3, 0})));
     return shape;
 }
 
@@ -37,7 +38,8 @@ static double row_value(const tac_shape *shape, const probe *at)
            row.extra[1] * at->weights.extra[1];
 }
 
-static void assert_gradient(tac_shape *shape, double (*value)(const tac_shape *, const probe *), const probe *at, const double *gradient)
+static void assert_gradient(tac_shape *shape, double (*value)(const tac_shape *, const probe *), const probe *at,
+                            const double *gradient)
 {
     const int count = tac_shape_parameter_count(shape);
     double parameters[MAX_PARAMETERS];
@@ -96,7 +98,8 @@ Test(parameters, curvature_agrees_with_differences)
         const vec3 d = vec3_scale(2, random_direction(&stream)), turn = random_direction(&stream);
         const vec3 ahead = shape_support(shape, vec3_add_scaled(d, STEP, turn), &(int){-1});
         const vec3 behind = shape_support(shape, vec3_add_scaled(d, -STEP, turn), &(int){-1});
-        assert_vec3_near(mat3_apply(tac_shape_support_curvature(shape, d), turn), vec3_scale(0.5 / STEP, vec3_sub(ahead, behind)), 1e-7);
+        assert_vec3_near(mat3_apply(tac_shape_support_curvature(shape, d), turn),
+                         vec3_scale(0.5 / STEP, vec3_sub(ahead, behind)), 1e-7);
         tac_shape_destroy(shape);
     }
 }

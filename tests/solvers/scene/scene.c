@@ -42,7 +42,8 @@ static void add_crowd(random_stream *stream)
     for (int g = 0; g < GEOMETRY_COUNT; ++g) {
         char name[16];
         (void)snprintf(name, sizeof name, "g%d", g);
-        tac_scene_geometry geometry = tac_scene_default_geometry(name, g % (BODY_COUNT + 1) - 1, shapes[g % SHAPE_KIND_COUNT]);
+        tac_scene_geometry geometry =
+            tac_scene_default_geometry(name, g % (BODY_COUNT + 1) - 1, shapes[g % SHAPE_KIND_COUNT]);
         geometry.offset = random_pose(stream, 0.5);
         geometry.enabled = g % 11 != 0;
         assert_ok(tac_scene_add_geometry(scene, &geometry, NULL));
@@ -64,7 +65,8 @@ static double distance_between(int a, int b)
     tac_pose placed[2];
     for (int k = 0; k < 2; ++k) {
         assert_ok(tac_scene_get_geometry(scene, k ? b : a, &geometries[k]));
-        placed[k] = tac_pose_compose(geometries[k].body < 0 ? tac_pose_at(0, 0, 0) : poses[geometries[k].body], geometries[k].offset);
+        placed[k] = tac_pose_compose(geometries[k].body < 0 ? tac_pose_at(0, 0, 0) : poses[geometries[k].body],
+                                     geometries[k].offset);
     }
     if (!geometries[0].enabled || !geometries[1].enabled || geometries[0].body == geometries[1].body)
         return INFINITY;
@@ -120,8 +122,8 @@ Test(scene, any_thread_count_gives_the_same_bits)
         cr_assert(count > 32);
         for (int i = 0; i < count; ++i) {
             const tac_manifold_result *one = &contacts[i].manifold, *many = &threaded[i].manifold;
-            cr_assert(contacts[i].geometry_a == threaded[i].geometry_a && contacts[i].geometry_b == threaded[i].geometry_b &&
-                      one->point_count == many->point_count);
+            cr_assert(contacts[i].geometry_a == threaded[i].geometry_a &&
+                      contacts[i].geometry_b == threaded[i].geometry_b && one->point_count == many->point_count);
             for (int k = 0; k < one->point_count; ++k)
                 assert_vec3_near(one->points[k].point_a, many->points[k].point_a, 0);
         }
@@ -220,7 +222,8 @@ Test(scene, too_many_pairs_are_an_error_that_says_how_many)
     add_cubes();
     poses[1] = tac_pose_at(0, 0, 0.5);
     int count = -1;
-    assert_fails(tac_scene_contacts(scene, poses, 2, NULL, workspace, &contacts, &count), TAC_OUT_OF_CAPACITY, "3 pairs");
+    assert_fails(tac_scene_contacts(scene, poses, 2, NULL, workspace, &contacts, &count), TAC_OUT_OF_CAPACITY,
+                 "3 pairs");
     poses[1] = tac_pose_at(0, 0, -0.9);
     cr_assert(count == -1 && count_points() == 2);
 }
@@ -252,8 +255,11 @@ Test(scene, bad_input_changes_nothing)
     assert_invalid(tac_scene_contacts(scene, NULL, 2, NULL, workspace, &contacts, &count), "poses");
     assert_invalid(tac_scene_contacts(NULL, poses, 2, NULL, workspace, &contacts, &count), "scene");
     assert_invalid(tac_scene_contacts(scene, poses, 2, NULL, NULL, &contacts, &count), "workspace");
-    assert_invalid(tac_scene_contacts(scene, poses, 2, &(tac_scene_options){NAN, 1e-9, 1}, workspace, &contacts, &count), "margin");
-    assert_invalid(tac_scene_contacts(scene, poses, 2, &(tac_scene_options){0, 1e-9, 0}, workspace, &contacts, &count), "threads");
+    assert_invalid(
+        tac_scene_contacts(scene, poses, 2, &(tac_scene_options){NAN, 1e-9, 1}, workspace, &contacts, &count),
+        "margin");
+    assert_invalid(tac_scene_contacts(scene, poses, 2, &(tac_scene_options){0, 1e-9, 0}, workspace, &contacts, &count),
+                   "threads");
     const tac_pose far[2] = {poses[0], tac_pose_at(1e200, 0, 0)};
     assert_invalid(tac_scene_contacts(scene, far, 2, NULL, workspace, &contacts, &count), "from the origin");
     cr_assert(count == -1 && tac_scene_geometry_count(scene) == 3 && count_points() == 1);
