@@ -1,11 +1,22 @@
 project('tactus', 'c', version: '1.0.0', meson_version: '>=1.0.0',
         default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=3'])
 
+# A change to the layout of a public struct bumps this.
+soversion = '1'
+
 cc = meson.get_compiler('c')
 fs = import('fs')
-add_project_arguments('-D_XOPEN_SOURCE=700', '-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off',
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700',
+  # Neither changes a result: they let square roots and selections vectorise.
+  '-fno-math-errno', '-fno-trapping-math',
+  # Exact arithmetic relies on separate roundings. Only the kernels fuse.
+  '-ffp-contract=off',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wcast-qual', '-Wformat=2', '-Wundef',
-  '-Wconversion', '-Wno-sign-conversion', language: 'c')
+  '-Wconversion', '-Wno-sign-conversion',
+  # Wide vectors are passed only to inlined functions, so their calling convention does not matter.
+  '-Wno-psabi',
+  language: 'c')
 includes = include_directories('include', '.')
 find = ['sh', '-c', 'find "$@" 2>/dev/null | sort', 'find']
 
@@ -13,12 +24,12 @@ maths = cc.find_library('m')
 threads = dependency('threads')
 openmp = dependency('openmp', required: get_option('openmp'))
 assimp = dependency('assimp', required: get_option('assimp'))
-library_dependencies = [maths, threads, openmp, assimp, dependency('openblas', include_type: 'system'), dependency('lapacke'),
-                        dependency('qhull_r'), dependency('expat')]
-library_arguments = ['-DTAC_VERSION="@0@"'.format(meson.project_version())]
-if assimp.found()
-  library_arguments += '-DTAC_HAVE_ASSIMP'
-endif
+package_names = ['openblas', 'lapacke', 'qhull_r', 'expat'] + (assimp.found() ? ['assimp'] : [])
+library_dependencies = [maths, threads, openmp]
+foreach name : package_names
+  library_dependencies += dependency(name, include_type: 'system')
+endforeach
+library_arguments = ['-DTAC_VERSION="@0@"'.format(meson.project_version())] + (assimp.found() ? ['-DTAC_HAVE_ASSIMP'] : [])
 
 sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*.c', '!', '-name', '*_kernel.c', check: true).stdout().split()
 kernel_sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*_kernel.c', check: true).stdout().split()
@@ -31,6 +42,7 @@ endforeach
 sources += custom_target(input: page_sources, output: 'page.c',
   command: [find_program('tools/embed_page.py'), '@OUTPUT@', '@INPUT@', three_js])
 
+# Each kernel is compiled for every instruction set, and lib/instruction_set.h chooses among them at run time.
 variants = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   variants += {
@@ -39,20 +51,41 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 kernels = []
-if kernel_sources.length() > 0
 foreach name, arguments : variants
   kernels += static_library('kernels_' + name, kernel_sources, include_directories: includes,
     c_args: library_arguments + arguments + ['-ffp-contract=fast'], dependencies: library_dependencies,
     gnu_symbol_visibility: 'hidden', pic: true).extract_all_objects(recursive: false)
 endforeach
-endif
 
 libraries = both_libraries('tactus', sources, objects: kernels, include_directories: includes, c_args: library_arguments,
-  dependencies: library_dependencies, gnu_symbol_visibility: 'hidden', version: meson.project_version(), install: true)
+  dependencies: library_dependencies, gnu_symbol_visibility: 'hidden', version: meson.project_version(),
+  soversion: soversion, install: true)
+meson.override_dependency('tactus',
+  declare_dependency(link_with: libraries, include_directories: 'include', dependencies: maths, version: meson.project_version()))
+
+install_subdir('include/tactus', install_dir: get_option('includedir'))
+import('pkgconfig').generate(name: 'tactus', description: 'Differentiable proximity, contact and cables for motion planning',
+  libraries: ['-L${libdir}', '-ltactus', '-lm'], requires_private: package_names,
+  libraries_private: ['-pthread'] + (openmp.found() ? ['-fopenmp'] : []))
+foreach name : ['tactusConfig.cmake', 'tactusConfigVersion.cmake']
+  configure_file(input: 'tools' / name + '.in', output: name, install_dir: get_option('libdir') / 'cmake/tactus',
+    configuration: {
+      'version': meson.project_version(),
+      'soversion': soversion,
+      'libdir': get_option('prefix') / get_option('libdir'),
+      'includedir': get_option('prefix') / get_option('includedir'),
+      'packages': ' '.join(package_names),
+      'openmp': openmp.found() ? '-fopenmp' : '',
+    })
+endforeach
+
+# The programs link the static library: the tests reach private functions, and the rest run from anywhere.
 tactus_static = declare_dependency(link_with: libraries.get_static_lib(), include_directories: includes,
   dependencies: library_dependencies)
-
-command_line = static_library('command_line', 'support/command_line.c', include_directories: includes)
-subdir('examples')
-subdir('tests')
-subdir('bench')
+command_line = static_library('command_line', 'support/command_line.c', include_directories: includes, build_by_default: false)
+foreach folder : ['examples', 'tests', 'bench']
+  wanted = get_option(folder == 'bench' ? 'benchmarks' : folder)
+  if wanted.enabled() or (wanted.auto() and not meson.is_subproject())
+    subdir(folder)
+  endif
+endforeach

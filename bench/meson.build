@@ -1,4 +1,8 @@
 jansson = dependency('jansson', required: get_option('benchmarks'))
+if not jansson.found()
+  subdir_done()
+endif
+
 harness = static_library('harness', 'support/harness.c', include_directories: includes, link_with: command_line,
   c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()))
 bench_support = static_library('bench_support', run_command(find, 'support', '-name', '*.c', '!', '-name', 'harness.c', check: true).stdout().split(),
@@ -45,3 +49,11 @@ foreach topic : ['replay', 'soak', 'proximity', 'conic', 'contact', 'cable', 'st
       dependencies: [tactus_static, jansson, adapters.get(topic, [])])
   endif
 endforeach
+
+if get_option('fuzzers')
+  fuzzers = []
+  foreach name : ['mesh', 'urdf']
+    fuzzers += executable('fuzz_' + name, 'fuzz' / name + '.c', dependencies: tactus_static, link_args: '-fsanitize=fuzzer')
+  endforeach
+  alias_target('fuzzers', fuzzers)
+endif

@@ -26,7 +26,9 @@ def main() -> None:
     args = parser.parse_args()
 
     head, tail = joined(args.sources, ".html").split("{{recording}}")
-    three = THREE_CREDIT + args.three.read_text(encoding="utf-8").replace("</script", "<\\/script") if args.three else ""
+    three = (
+        THREE_CREDIT + args.three.read_text(encoding="utf-8").replace("</script", "<\\/script") if args.three else ""
+    )
     head = head.replace("{{style}}", joined(args.sources, ".css"))
     tail = tail.replace("{{script}}", joined(args.sources, ".js")).replace("{{three}}", three)
     code = c_strings("tac_page_head", head) + c_strings("tac_page_tail", tail)

@@ -21,7 +21,9 @@ PIXELS = """{
     }
     return {count, x: x / count, y: y / count};
 }"""
-RED, GREEN, BLUE = (f"a > 250 && {own} > 3 * ({others})" for own, others in [("r", "g + b"), ("g", "r + b"), ("b", "r + g")])
+RED, GREEN, BLUE = (
+    f"a > 250 && {own} > 3 * ({others})" for own, others in [("r", "g + b"), ("g", "r + b"), ("b", "r + g")]
+)
 
 
 class Pages(unittest.TestCase):
@@ -48,7 +50,9 @@ class Pages(unittest.TestCase):
         self.browser.run(f"document.querySelector('{selector}').click()")
 
     def scrub(self, frame):
-        self.browser.run(f"Object.assign(document.getElementById('scrub'), {{value: {frame}}}).dispatchEvent(new Event('input'))")
+        self.browser.run(
+            f"Object.assign(document.getElementById('scrub'), {{value: {frame}}}).dispatchEvent(new Event('input'))"
+        )
 
     def mouse(self, kind, x, y, **details):
         self.browser.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, **details)

@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Checks that includes run one way, lib <- solvers <- diff, and that programs see only the public headers."""
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LAYERS = ["lib", "solvers", "diff"]
+
+# A topic's header also declares its derivatives, and belongs to the layer of its solver.
+PUBLIC_HEADERS = {
+    "lib": "base pose shape mesh surface model urdf view",
+    "solvers": "conic proximity swept distance manifold scene cable sap step joint_motion trajectory",
+    "diff": "check evaluator collision step_adapter tactus",
+}
+PROGRAM_FOLDERS = {
+    "examples": {"examples", "support"},
+    "bench": {"bench", "support", "examples"},
+    "support": {"support"},
+}
+VIEWER_MAY_INCLUDE = re.compile(r"lib/(view/\w+|files/output_file|\w+)\.h|include/tactus/(view|pose|base)\.h")
+
+
+def layer_of(path: Path) -> int | None:
+    if path.parts[0] != "include":
+        return LAYERS.index(path.parts[0]) if path.parts[0] in LAYERS else None
+    return next((LAYERS.index(layer) for layer, names in PUBLIC_HEADERS.items() if path.stem in names.split()), None)
+
+
+def includes_of(path: Path) -> list[Path]:
+    """The project's own files that a file includes, from the root."""
+    found = []
+    for name in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', (ROOT / path).read_text(), re.MULTILINE):
+        places = (place / name for place in (ROOT / path.parent, ROOT / "include", ROOT))
+        found += [place.resolve().relative_to(ROOT) for place in places if place.is_file()][:1]
+    return found
+
+
+def is_allowed(path: Path, included: Path) -> bool:
+    if path.parts[0] in PROGRAM_FOLDERS:
+        return included.parts[0] in PROGRAM_FOLDERS[path.parts[0]] | {"include"}
+    if path.parts[:2] == ("lib", "view"):
+        return VIEWER_MAY_INCLUDE.fullmatch(included.as_posix()) is not None
+    if path.parts[0] == "include" and included.parts[0] != "include":
+        return False
+    own, other = layer_of(path), layer_of(included)
+    return own is not None and other is not None and other <= own
+
+
+def main() -> int:
+    folders = [*LAYERS, "include", *PROGRAM_FOLDERS]
+    paths = sorted(
+        p.relative_to(ROOT) for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".h", ".cpp")
+    )
+    faults = [
+        f"{path}: give it a layer in {Path(__file__).name}"
+        for path in paths
+        if path.parts[0] == "include" and layer_of(path) is None
+    ]
+    faults += [
+        f"{path}: must not include {other}"
+        for path in paths
+        for other in includes_of(path)
+        if not is_allowed(path, other)
+    ]
+    print("\n".join(faults) or f"the includes of {len(paths)} files run one way")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
