@@ -113,3 +113,33 @@ tac_status read_body(const json_t *body, tac_shape **shape, tac_pose *pose)
     TRY(tac_shape_set_offset(*shape, &offset));
     return read_pose(body, pose);
 }
+
+json_t *parameters_json(const tac_shape *shape, const double *values)
+{
+    const int count = tac_shape_parameter_count(shape);
+    const double *v = values;
+    switch (tac_shape_kind_of(shape)) {
+    case TAC_SHAPE_SPHERE:
+        return json_pack("{so}", "radius", number_json(v[0]));
+    case TAC_SHAPE_CAPSULE:
+    case TAC_SHAPE_CYLINDER:
+        return json_pack("{soso}", "radius", number_json(v[0]), "length", number_json(v[1]));
+    case TAC_SHAPE_CONE:
+        return json_pack("{soso}", "height", number_json(v[0]), "half_angle", number_json(v[1]));
+    case TAC_SHAPE_ELLIPSOID:
+        if (count == 3)
+            return json_pack("{so}", "radii", numbers_json(v, 3));
+        return json_pack("{so}", "P", matrix_json((const double[]){v[0], 0, 0, v[1], v[2], 0, v[3], v[4], v[5]}, 3, 3));
+    case TAC_SHAPE_BOX:
+        return json_pack("{so}", "size", numbers_json(v, 3));
+    case TAC_SHAPE_POLYTOPE:
+        return json_pack("{soso}", "A", matrix_json(v, count / 4, 3), "b",
+                         numbers_json(v + count - count / 4, count / 4));
+    case TAC_SHAPE_POLYGON:
+        return json_pack("{sososo}", "A", matrix_json(v, count / 3, 2), "b",
+                         numbers_json(v + count - 1 - count / 3, count / 3), "radius", number_json(v[count - 1]));
+    case TAC_SHAPE_HULL:
+        return json_pack("{so}", "scale", numbers_json(v, 3));
+    }
+    return json_null();
+}
