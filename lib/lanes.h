@@ -3,7 +3,7 @@
  *
  * The width follows the instruction set. A file that defines TAC_ONE_LANE first gets plain doubles, and the same kernel
  * then answers one question with ordinary branches. Lanes take + - * / with each other and with doubles. Masks take
- * & and |, and `a & ~b`. No operation lets one lane affect another.
+ * &, | and ^, and `a & ~b`. No operation lets one lane affect another.
  */
 #ifndef TACTUS_LIB_LANES_H
 #define TACTUS_LIB_LANES_H
@@ -250,6 +250,12 @@ TAC_INLINE lane3 lane3_add_scaled(lane3 a, lane s, lane3 b)
     return (lane3){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
 }
 
+/* Entry by entry. */
+TAC_INLINE lane3 lane3_multiply(lane3 a, lane3 b)
+{
+    return (lane3){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 TAC_INLINE lane lane3_dot(lane3 a, lane3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
@@ -258,6 +264,11 @@ TAC_INLINE lane lane3_dot(lane3 a, lane3 b)
 TAC_INLINE lane3 lane3_cross(lane3 a, lane3 b)
 {
     return (lane3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+TAC_INLINE lane3 lane3_unit(lane3 v)
+{
+    return lane3_scale(lane_inverse_root(lane3_dot(v, v)), v);
 }
 
 TAC_INLINE lane3 lane3_select(lane_mask mask, lane3 yes, lane3 no)

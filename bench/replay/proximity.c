@@ -34,34 +34,6 @@ static tac_status add_pose_derivatives(const json_t *question, const tac_pose po
     return TAC_OK;
 }
 
-/* A gradient by the parameter vector, laid out like the fields that the shape was read from. */
-static json_t *shape_gradient_json(const tac_shape *shape, const double *g)
-{
-    const int count = tac_shape_parameter_count(shape);
-    switch (tac_shape_kind_of(shape)) {
-    case TAC_SHAPE_SPHERE:
-        return json_pack("{sf}", "radius", g[0]);
-    case TAC_SHAPE_CAPSULE:
-    case TAC_SHAPE_CYLINDER:
-        return json_pack("{sfsf}", "radius", g[0], "length", g[1]);
-    case TAC_SHAPE_CONE:
-        return json_pack("{sfsf}", "height", g[0], "half_angle", g[1]);
-    case TAC_SHAPE_ELLIPSOID:
-        if (count == 3)
-            return json_pack("{so}", "radii", numbers_json(g, 3));
-        return json_pack("{so}", "P", matrix_json((const double[]){g[0], 0, 0, g[1], g[2], 0, g[3], g[4], g[5]}, 3, 3));
-    case TAC_SHAPE_BOX:
-        return json_pack("{so}", "size", numbers_json(g, 3));
-    case TAC_SHAPE_POLYTOPE:
-        return json_pack("{soso}", "A", matrix_json(g, count / 4, 3), "b", numbers_json(g + count / 4 * 3, count / 4));
-    case TAC_SHAPE_POLYGON:
-        return json_pack("{sososf}", "A", matrix_json(g, count / 3, 2), "b", numbers_json(g + count / 3 * 2, count / 3),
-                         "radius", g[count - 1]);
-    default:
-        return json_pack("{so}", "scale", numbers_json(g, 3));
-    }
-}
-
 static tac_status answer_swept(const json_t *question, tac_shape *const shapes[2], const tac_pose poses[2],
                                const tac_proximity_options *options, json_t *answer)
 {
@@ -100,7 +72,7 @@ tac_status replay_proximity(const json_t *question, json_t *answer)
     json_object_set_new(answer, "unique", json_boolean(result.unique));
     if (derivatives.shape_gradient_a)
         json_object_set_new(answer, "shape_gradient",
-                            json_pack("{soso}", "a", shape_gradient_json(shapes[0], derivatives.shape_gradient_a), "b",
-                                      shape_gradient_json(shapes[1], derivatives.shape_gradient_b)));
+                            json_pack("{soso}", "a", parameters_json(shapes[0], derivatives.shape_gradient_a), "b",
+                                      parameters_json(shapes[1], derivatives.shape_gradient_b)));
     return json_object_get(question, "wrt") ? add_pose_derivatives(question, poses, &derivatives, answer) : TAC_OK;
 }

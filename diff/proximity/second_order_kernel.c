@@ -99,7 +99,7 @@ static void factor_system(const placed_pair *pair, const proximity_solution *sol
 }
 
 /* F_w is triangular but for its tangent block: alpha, then the tangent force, then the slides and the normal force. */
-TAC_INLINE void solve_system(const void *factor, int count, double *restrict b)
+static inline void solve_system(const void *factor, int count, double *restrict b)
 {
     const touching_system *s = factor;
     const double inverse_width = 1 / s->sum[0];

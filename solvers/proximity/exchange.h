@@ -76,7 +76,6 @@ TAC_INLINE lane leave_facet(side *s, lane_mask chosen, lane3 offset, lane slack)
         const int i = next_lane(&rest);
         const shape_feature edge = facet_face_exit(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i].index,
                                                    lane3_get(&point, i), &excess.at[i]);
-        excess.at[i] *= s->kind == TAC_SHAPE_POLYGON ? s->shapes[i]->outer_radius : s->shapes[i]->inner_radius;
         if (excess.at[i] > slacks.at[i])
             s->facets[i] = edge;
     }
@@ -112,20 +111,22 @@ TAC_INLINE void meet_sign_change(const side *s, int axis, lane3 n, lane3 end, la
     first->is_near |= lane_less(-BORDER * lane_abs(s->signs[axis]), past);
 }
 
-/* The apex supports the normals with -n_x >= sine |n|, and the rim the others. */
+/* The apex supports the normals with cosine n_x + sine |n across x| <= 0, and the rim the others. */
 TAC_INLINE void meet_cone_side(const side *s, lane3 n, lane3 turn, lane slack, wall *first)
 {
-    const lane sign = s->signs[0], start = lane3_dot(s->axes[0], n), rate = lane3_dot(s->axes[0], turn);
-    const lane sine_square = s->sine * s->sine, turn_square = lane3_dot(turn, turn);
-    const lane end = start + rate, length = lane_sqrt(1 + turn_square);
-    const lane across = lane_sqrt(lane_max(1 + turn_square - end * end, lane_of(0)));
-    const lane past = -sign * (end * s->cosine + across * s->sine);
-    first->is_near |= lane_less(-BORDER * lane_abs(sign) * length, past);
+    const lane sign = s->signs[0];
+    const lane3 weights = {s->cosine, s->sine, s->sine};
+    const lane3 from = lane3_multiply(weights, lane3_project(s->axes, n));
+    const lane3 rate = lane3_multiply(weights, lane3_project(s->axes, turn)), to = lane3_add(from, rate);
+    const lane past = -sign * (to.x + lane_sqrt(to.y * to.y + to.z * to.z));
+    first->is_near |= lane_less(-BORDER * lane_abs(sign), past);
     const lane_mask is_met = lane_less(slack, 2 * past * s->reach);
     if (!mask_any(is_met))
         return;
     /* The root of a f^2 + 2 b f + c at which it crosses in the right sense, in the form that does not cancel. */
-    const lane a = rate * rate - sine_square * turn_square, b = start * rate, c = start * start - sine_square;
+    const lane3 mirrored = {from.x, -from.y, -from.z};
+    const lane a = rate.x * rate.x - rate.y * rate.y - rate.z * rate.z;
+    const lane b = lane3_dot(mirrored, rate), c = lane3_dot(mirrored, from);
     const lane root = sign * lane_sqrt(lane_max(b * b - a * c, lane_of(0)));
     const lane_mask same_sign = lane_less(lane_of(0), b * sign);
     const lane fraction = lane_select(same_sign, -c, root - b) / lane_select(same_sign, b + root, a);
@@ -145,6 +146,13 @@ TAC_INLINE void meet_axis(const side *s, lane3 n, lane3 turn, wall *first)
     keep_first(first, on_rim & lane_less(room, inwards), room / inwards,
                lane_select(to_cap, lane_of(WALL_CAP), lane_of(WALL_BRAKE)));
     first->is_near |= on_rim & lane_less(s->extent, lane_of(BORDER));
+}
+
+/* A thin ellipsoid has nearly such a kink. A step stops where its bulge would have turned through a right angle. */
+TAC_INLINE void meet_equator(const side *s, lane3 n, lane3 turn, wall *first)
+{
+    const lane inwards = -lane3_dot(side_point(s, n), turn);
+    keep_first(first, lane_less(s->extent, inwards), s->extent / inwards, lane_of(WALL_BRAKE));
 }
 
 TAC_INLINE void meet_facets(const side *s, lane_mask chosen, lane3 n, lane3 end, lane slack, wall *first)
@@ -181,6 +189,8 @@ TAC_INLINE void side_first_wall(const side *s, lane_mask live, lane3 n, lane3 tu
         meet_cone_side(s, n, turn, slack, first);
     } else if (has_axis(s)) {
         meet_sign_change(s, 0, n, end, slack, first);
+    } else if (s->kind == TAC_SHAPE_ELLIPSOID) {
+        meet_equator(s, n, turn, first);
     }
     if (has_disc(s))
         meet_axis(s, n, turn, first);
@@ -206,6 +216,23 @@ TAC_INLINE lane_mask side_cross_wall(side *s, lane_mask chosen, const wall *met)
     }
     side_describe(s);
     return to_cap;
+}
+
+/* The chosen lanes, less those in which a polytope turns out not to have this point and normal. */
+TAC_INLINE lane_mask side_confirm(const side *s, lane_mask chosen, lane3 n, lane3 point, lane error)
+{
+    if (s->kind != TAC_SHAPE_POLYTOPE)
+        return chosen;
+    const lane3_array normals = {lane3_project(s->axes, n)}, points = {lane3_project(s->axes, point)};
+    const lane_array errors = {error};
+    unsigned confirmed = 0;
+    for (unsigned rest = mask_bits(chosen); rest;) {
+        const int i = next_lane(&rest);
+        confirmed |= (unsigned)solid_confirms(&s->shapes[i]->polyhedron, lane3_get(&normals, i), lane3_get(&points, i),
+                                              errors.at[i])
+                     << i;
+    }
+    return mask_of_bits(confirmed);
 }
 
 #endif

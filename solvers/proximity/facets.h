@@ -83,23 +83,26 @@ TAC_INLINE shape_feature facet_edge_end(const tac_shape *shape, bool is_polygon,
     return (shape_feature){FEATURE_VERTEX, shape->polyhedron.edges[edge].vertices[far]};
 }
 
-/* The edge of a face that a point of its plane is farthest outside. `excess` is negative inside, in units of alpha. */
+/* The edge of a face that a point of its plane is farthest outside, and by what length: negative inside. */
 TAC_INLINE shape_feature facet_face_exit(const tac_shape *shape, bool is_polygon, int face, vec3 point, double *excess)
 {
     if (is_polygon) {
         const int edge = farthest_by_scan(shape->polygon.rows, shape->polygon.count, point);
-        *excess = vec3_dot(shape->polygon.rows[edge], point) - 1;
+        *excess = vec3_dot(shape->polygon.normals[edge], point) - shape->polygon.offsets[edge];
         return (shape_feature){FEATURE_EDGE, edge};
     }
     const tac_polyhedron *solid = &shape->polyhedron;
     int worst = solid->face_start[face];
     double highest = -DBL_MAX;
     for (int corner = worst; corner < solid->face_start[face + 1]; ++corner) {
-        const double height = vec3_dot(solid->rows[solid->corner_neighbours[corner]], point);
+        const tac_edge *edge = &solid->edges[solid->corner_edges[corner]];
+        const vec3 arm = vec3_sub(point, solid->vertices[solid->corner_vertices[corner]]);
+        const double leftwards = vec3_dot(edge->direction, vec3_cross(arm, solid->normals[face]));
+        const double height = edge->faces[0] == face ? -leftwards : leftwards;
         worst = height > highest ? corner : worst;
         highest = larger(height, highest);
     }
-    *excess = highest - 1;
+    *excess = highest;
     return (shape_feature){FEATURE_EDGE, solid->corner_edges[worst]};
 }
 
@@ -129,19 +132,21 @@ TAC_INLINE facet_wall polygon_wall(const tac_polygon *polygon, shape_feature fea
     return first;
 }
 
+/* Every edge and face counts as spanning the shape, since a tiny one can hide a long one behind it. */
 TAC_INLINE facet_wall solid_wall(const tac_shape *shape, shape_feature feature, vec3 from, vec3 to, double slack)
 {
     const tac_polyhedron *solid = &shape->polyhedron;
+    const double span = 2 * shape->outer_radius;
     facet_wall first = {2, -DBL_MAX, {feature.kind + 1, 0}};
     if (feature.kind == FEATURE_VERTEX) {
-        const vec3 vertex = solid->vertices[feature.index];
-        for (int spoke = solid->vertex_start[feature.index]; spoke < solid->vertex_start[feature.index + 1]; ++spoke)
-            meet_wall(&first, vec3_sub(solid->vertices[solid->spoke_vertices[spoke]], vertex), from, to, slack,
-                      solid->spoke_edges[spoke]);
+        for (int spoke = solid->vertex_start[feature.index]; spoke < solid->vertex_start[feature.index + 1]; ++spoke) {
+            const tac_edge *edge = &solid->edges[solid->spoke_edges[spoke]];
+            const double length = edge->vertices[0] == feature.index ? span : -span;
+            meet_wall(&first, vec3_scale(length, edge->direction), from, to, slack, solid->spoke_edges[spoke]);
+        }
     } else {
-        /* From the edge into each of its faces, as far as any face can reach. */
         const tac_edge *edge = &solid->edges[feature.index];
-        const vec3 along = vec3_scale(2 * shape->outer_radius, edge->direction);
+        const vec3 along = vec3_scale(span, edge->direction);
         meet_wall(&first, vec3_cross(solid->normals[edge->faces[0]], along), from, to, slack, edge->faces[0]);
         meet_wall(&first, vec3_cross(along, solid->normals[edge->faces[1]]), from, to, slack, edge->faces[1]);
     }
@@ -154,6 +159,19 @@ TAC_INLINE facet_wall facet_first_wall(const tac_shape *shape, bool is_polygon, 
 {
     return is_polygon ? polygon_wall(&shape->polygon, feature, from, to, slack)
                       : solid_wall(shape, feature, from, to, slack);
+}
+
+/*
+ * Whether a point of a polytope is within `error` of being inside it, and of being the farthest along a unit normal.
+ * A feature's neighbours show that, unless some of them are so close that rounding has bent the edges between them.
+ */
+static inline bool solid_confirms(const tac_polyhedron *solid, vec3 normal, vec3 point, double error)
+{
+    if (TAC_LIKELY(!solid->has_close_vertices && !solid->has_close_rows))
+        return true;
+    const int face = polyhedron_tightest_face(solid, point, -1), vertex = polyhedron_support(solid, normal, -1);
+    return vec3_dot(solid->normals[face], point) - solid->offsets[face] <= error &&
+           vec3_dot(vec3_sub(solid->vertices[vertex], point), normal) <= error;
 }
 
 #endif

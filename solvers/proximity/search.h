@@ -24,6 +24,7 @@ typedef struct search {
     lane3 direction;
     lane3 heading;  /* Where the last step ended: the next normal, before it is made to fit the features. */
     lane slack;     /* A length that is negligible beside the tolerance. */
+    lane allowance; /* The error in a length that the certificate accepts. */
     lane trust;     /* About the longest step allowed. */
     lane last_turn; /* The size of the last step. */
     lane last_range;
@@ -39,16 +40,39 @@ typedef struct step {
     lane3 turn;            /* Square to the normal. */
     lane slide_a, slide_b; /* From the middle of each edge. */
     lane leftover;         /* Of the residual, after the slides and the turn. */
+    lane_mask is_valid;    /* The normal exists, and the ray meets its plane. */
     lane_mask is_pinned;   /* The features fix the normal, and hold the contact point. */
     lane_mask has_changed; /* A feature was left during the step. */
     lane_mask is_on_border;
 } step;
 
-/* What an edge asks of the unit normal: n . axis = height. Only a cone's side has a height. */
-TAC_INLINE lane3 edge_condition(const side *s, lane *height)
+/* An edge keeps the unit normal on a circle: n . axis = height. Only a cone's side makes it a small circle. */
+typedef struct circle {
+    lane3 axis;
+    lane height, radius;
+} circle;
+
+TAC_INLINE circle circle_of(const side *s)
 {
-    *height = s->kind == TAC_SHAPE_CONE ? -s->sine : lane_of(0);
-    return s->kind == TAC_SHAPE_CONE ? s->axes[0] : s->along;
+    if (s->kind != TAC_SHAPE_CONE)
+        return (circle){s->along, lane_of(0), lane_of(1)};
+    return (circle){s->axes[0], lane_select(s->on_edge, -s->sine, lane_of(0)),
+                    lane_select(s->on_edge, s->cosine, lane_of(1))};
+}
+
+/* Of the two directions in which the circles cross, the one nearer the heading. NaN if there is none. */
+TAC_INLINE lane3 crossing_of(const circle *a, const circle *b, bool are_great, lane3 heading)
+{
+    /* Taking out the common part first keeps the answer square to edges that are nearly parallel. */
+    const lane common = lane3_dot(a->axis, b->axis);
+    const lane3 rest = lane3_add_scaled(b->axis, -common, a->axis), across = lane3_cross(a->axis, rest);
+    const lane sign = lane_sign(lane3_dot(across, heading));
+    if (are_great)
+        return lane3_scale(sign, across);
+    const lane both = a->radius * b->radius, skew = common - a->height * b->height;
+    const lane3 middle =
+        lane3_add_scaled(lane3_scale(a->height * lane3_dot(rest, rest), a->axis), b->height - common * a->height, rest);
+    return lane3_add_scaled(middle, sign * lane_sqrt((both - skew) * (both + skew)), across);
 }
 
 TAC_INLINE bool has_sphere(const search *s)
@@ -59,7 +83,7 @@ TAC_INLINE bool has_sphere(const search *s)
 /*
  * Where balls are all that is curved, the best normal for two features is where the offset's ray leaves a sphere or,
  * along an edge, a cylinder. Heading there at once saves the steps that would converge on it. A leap ignores
- * the walls, so it is made only from remembered features, or if one side has no walls to cross.
+ * the walls, so it is made only from remembered features, or in the first steps if one side has no walls.
  */
 TAC_INLINE void head_for_ball(search *s)
 {
@@ -81,31 +105,23 @@ TAC_INLINE void head_for_ball(search *s)
 TAC_INLINE lane3 fit_normal(const search *s)
 {
     const side *a = &s->a, *b = &s->b;
-    const lane_mask on_edge = a->on_edge | b->on_edge, on_both = a->on_edge & b->on_edge;
-    lane3 free = s->heading, fixed = lane3_zero();
-    if (mask_any(s->live & on_edge)) {
-        lane height_a, height_b;
-        const lane3 axis_a = edge_condition(a, &height_a), axis_b = edge_condition(b, &height_b);
-        const lane3 axis = lane3_select(a->on_edge, axis_a, axis_b);
-        free = lane3_select(on_edge, lane3_add_scaled(free, -lane3_dot(free, axis), axis), free);
-        fixed = lane3_scale(lane_select(a->on_edge, height_a, lane_select(b->on_edge, height_b, lane_of(0))), axis);
-        if (mask_any(s->live & on_both)) {
-            /* Taking out the common part first keeps the normal square to edges that are nearly parallel. */
-            const lane common = lane3_dot(axis_a, axis_b);
-            const lane3 rest = lane3_add_scaled(axis_b, -common, axis_a), across = lane3_cross(axis_a, rest);
-            free = lane3_select(on_both, lane3_scale(lane_sign(lane3_dot(across, s->heading)), across), free);
-            if (a->kind == TAC_SHAPE_CONE || b->kind == TAC_SHAPE_CONE) {
-                const lane weight = (height_b - common * height_a) / lane3_dot(rest, rest);
-                fixed = lane3_select(on_both, lane3_add_scaled(fixed, weight, rest), fixed);
-            }
+    const lane_mask on_one = s->live & (a->on_edge ^ b->on_edge), on_both = s->live & a->on_edge & b->on_edge;
+    const bool are_great = a->kind != TAC_SHAPE_CONE && b->kind != TAC_SHAPE_CONE;
+    lane3 normal = s->heading;
+    if (mask_any(on_one | on_both)) {
+        const circle circle_a = circle_of(a), circle_b = circle_of(b);
+        if (mask_any(on_both))
+            normal = lane3_select(on_both, crossing_of(&circle_a, &circle_b, are_great, normal), normal);
+        const lane3 axis = lane3_select(a->on_edge, circle_a.axis, circle_b.axis);
+        normal = lane3_select(on_one, lane3_add_scaled(normal, -lane3_dot(normal, axis), axis), normal);
+        if (!are_great && mask_any(on_one & lane_less(circle_a.height + circle_b.height, lane_of(0)))) {
+            const lane3 lifted =
+                lane3_add_scaled(lane3_scale(circle_a.radius * circle_b.radius, normal),
+                                 (circle_a.height + circle_b.height) * lane_sqrt(lane3_dot(normal, normal)), axis);
+            normal = lane3_select(on_one, lifted, normal);
         }
     }
-    lane scale = lane_inverse_root(lane3_dot(free, free));
-    lane3 normal = lane3_scale(scale, free);
-    if ((a->kind == TAC_SHAPE_CONE && mask_any(s->live & a->on_edge)) ||
-        (b->kind == TAC_SHAPE_CONE && mask_any(s->live & b->on_edge)))
-        normal = lane3_add_scaled(fixed, lane_sqrt(1 - lane3_dot(fixed, fixed)), normal);
-    return lane3_select(a->on_face, a->along, lane3_select(b->on_face, b->along, normal));
+    return lane3_select(a->on_face, a->along, lane3_select(b->on_face, b->along, lane3_unit(normal)));
 }
 
 TAC_INLINE lane3 residual_of(const search *s, const step *t)
@@ -118,12 +134,13 @@ TAC_INLINE void measure(search *s, step *t)
 {
     head_for_ball(s);
     t->normal = fit_normal(s);
-    side_face_towards(&s->a, t->normal, s->slack);
-    side_face_towards(&s->b, t->normal, s->slack);
+    side_face_towards(&s->a, t->normal, s->allowance);
+    side_face_towards(&s->b, t->normal, s->allowance);
     const lane3 sum = lane3_add(side_point(&s->a, t->normal), side_point(&s->b, t->normal));
     t->secant = 1 / lane3_dot(t->normal, s->direction);
     t->range = lane3_dot(t->normal, sum) * t->secant;
     t->residual = lane3_sub(lane3_scale(t->range, s->direction), sum);
+    t->is_valid = lane_less(lane_of(0), lane_min(t->secant, t->range)) & lane_less(t->range, lane_of(DBL_MAX));
     t->turn = lane3_zero();
     t->slide_a = t->slide_b = t->leftover = lane_of(0);
     t->is_pinned = t->has_changed = t->is_on_border = mask_of_bits(0);
@@ -236,14 +253,20 @@ TAC_INLINE void find_turn(search *s, step *t, lane_mask chosen)
     side_leave_edge(b, leaves & b->on_edge, slide);
 }
 
-/* The point that the step predicts, brought back to the surface. Adds the work of the bend to `drop`. */
+/* The point that the step predicts. Adds to `drop` what the turn takes off the support function. */
 TAC_INLINE lane3 predicted_point(const side *s, const step *t, lane slide, lane *square, lane *drop)
 {
     const lane3 bend = side_bend(s, t->turn, lane3_dot(t->residual, s->along), square);
-    const lane sag = 0.5 * lane3_dot(bend, t->turn);
-    *drop += sag;
-    const lane3 point = lane3_add_scaled(lane3_add(side_point(s, t->normal), bend), -sag, t->normal);
+    const lane3 point = lane3_add(side_point(s, t->normal), bend);
+    *drop += 0.5 * lane3_dot(bend, t->turn);
+    slide = lane_clamp(slide, -s->reach, s->reach);
     return lane3_select(s->on_edge, lane3_add_scaled(point, slide, s->along), point);
+}
+
+/* What the support function would gain at an end of the edge, if the normal is not quite square to it. */
+TAC_INLINE lane edge_error(const side *s, lane3 normal)
+{
+    return lane_select(s->on_edge, s->reach * lane_abs(lane3_dot(s->along, normal)), lane_of(0));
 }
 
 /* Writes the solution of each candidate that the certificate proves, and returns those lanes. */
@@ -251,17 +274,22 @@ TAC_INLINE lane_mask certify(const search *s, const step *t, lane_mask candidate
                              proximity_solution *const solutions[LANE_COUNT])
 {
     lane square_a, square_b, drop = lane_of(0);
-    const lane3 point_a = predicted_point(&s->a, t, t->slide_a, &square_a, &drop);
-    const lane3 point_b = predicted_point(&s->b, t, t->slide_b, &square_b, &drop);
-    const lane_mask proven = candidates & lane_at_most(lane_max(square_a, square_b), lane_of(tolerance)) &
-                             lane_at_most(t->leftover, 0.25 * tolerance * (s->a.inner + s->b.inner) + 2 * s->slack);
+    const lane3 own_a = predicted_point(&s->a, t, t->slide_a, &square_a, &drop);
+    const lane3 own_b = predicted_point(&s->b, t, t->slide_b, &square_b, &drop);
+    const lane3 sum = lane3_scale(t->range, s->direction);
+    const lane3 point_a = lane3_select(s->a.on_face, lane3_sub(sum, own_b), own_a);
+    const lane3 point_b = lane3_select(s->b.on_face, lane3_sub(sum, own_a), own_b);
+    const lane error = t->leftover + edge_error(&s->a, t->normal) + edge_error(&s->b, t->normal);
+    lane_mask proven =
+        candidates & lane_at_most(lane_max(square_a, square_b), lane_of(tolerance)) & lane_at_most(error, s->allowance);
+    proven = side_confirm(&s->a, proven, t->normal, point_a, s->allowance);
+    proven = side_confirm(&s->b, proven, t->normal, point_b, s->allowance);
     if (!mask_any(proven))
         return proven;
 
-    const lane range = t->range - drop * t->secant;
-    const lane3 sum = lane3_scale(range, s->direction);
-    const lane3_array on_a = {lane3_select(s->a.on_face, lane3_sub(sum, point_b), point_a)};
-    const lane3_array on_b = {lane3_select(s->b.on_face, lane3_sub(sum, point_a), point_b)};
+    /* The last turn improves the range to third order. The points shrink with it, so that x is the one proven. */
+    const lane range = t->range - drop * t->secant, shrink = range / t->range;
+    const lane3_array on_a = {lane3_scale(shrink, point_a)}, on_b = {lane3_scale(-shrink, point_b)};
     const lane square = lane3_dot(t->turn, t->turn);
     const lane3_array normal = {
         lane3_scale(1 - square * (0.5 - square * (0.375 - 0.3125 * square)), lane3_add(t->normal, t->turn))};
@@ -274,7 +302,7 @@ TAC_INLINE lane_mask certify(const search *s, const step *t, lane_mask candidate
         solution->features[1] = side_feature(&s->b, codes_b.at[i], i);
         solution->scale = scale.at[i];
         solution->points[0] = lane3_get(&on_a, i);
-        solution->points[1] = vec3_negate(lane3_get(&on_b, i));
+        solution->points[1] = lane3_get(&on_b, i);
         solution->unique = !(mask_bits(t->is_on_border) >> i & 1);
     }
     return proven;
@@ -293,21 +321,20 @@ TAC_INLINE void pick_features(search *s, lane_mask on_a, lane_mask on_b)
 }
 
 /* Takes the step as far as the first wall, and crosses that. */
-TAC_INLINE void advance(search *s, const step *t, const wall *wall_a, const wall *wall_b)
+TAC_INLINE void advance(search *s, int steps, const step *t, const wall *wall_a, const wall *wall_b)
 {
     const lane one = lane_of(1), fraction = lane_min(lane_min(wall_a->fraction, wall_b->fraction), one);
-    const lane_mask is_valid = lane_less(lane_of(0), t->range);
     const lane_mask is_blocked = s->live & lane_at_most(lane_min(wall_a->fraction, wall_b->fraction), one);
     /* Features that have no normal in common, or whose only one is outside a wall, are chosen afresh. */
-    const lane_mask is_lost = s->live & (~is_valid | (is_blocked & t->is_pinned));
+    const lane_mask is_lost = s->live & (~t->is_valid | (is_blocked & t->is_pinned));
     const lane_mask crosses = is_blocked & ~is_lost, by_a = lane_at_most(wall_a->fraction, wall_b->fraction);
-    s->heading = lane3_select(is_valid, lane3_add_scaled(t->normal, fraction, t->turn), s->heading);
+    s->heading = lane3_select(t->is_valid, lane3_add_scaled(t->normal, fraction, t->turn), s->heading);
 
     /* A wall that was passed before the step began makes the range too low to compare with. */
     s->last_range = lane_select(lane_less(lane_of(0), fraction), t->range, lane_of(INFINITY));
     s->last_turn = fraction * (lane_abs(t->turn.x) + lane_abs(t->turn.y) + lane_abs(t->turn.z));
 
-    s->may_leap = has_sphere(s) ? crosses | t->has_changed : mask_of_bits(0);
+    s->may_leap = has_sphere(s) && steps < 4 ? crosses | t->has_changed : mask_of_bits(0);
     const lane_mask cap_a = side_cross_wall(&s->a, crosses & by_a, wall_a);
     const lane_mask cap_b = side_cross_wall(&s->b, crosses & ~by_a, wall_b);
     const lane_mask jumps = is_lost | cap_a | cap_b;
@@ -336,7 +363,9 @@ TAC_INLINE void begin(search *s, const placed_pair *const pairs[LANE_COUNT],
     side_load(b, pairs, 1);
     s->direction = direction.all;
     s->heading = normal.all;
-    s->slack = 1e-3 * tolerance * lane_min(a->inner, b->inner) + 2e-15 * (a->outer + b->outer);
+    const lane error = tolerance * lane_min(a->inner, b->inner), rounding = 2e-15 * (a->outer + b->outer);
+    s->slack = 1e-3 * error + rounding;
+    s->allowance = 0.05 * error + 2 * rounding;
 
     s->trust = s->last_turn = lane_of(WIDEST_TURN);
     s->last_range = lane_of(INFINITY);
@@ -412,7 +441,7 @@ TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int
         side_first_wall(&s.b, s.live, t.normal, t.turn, s.slack, &wall_b);
         t.is_on_border |= wall_a.is_near | wall_b.is_near;
 
-        lane_mask done = s.live & ~t.has_changed & lane_less(lane_of(0), t.range) &
+        lane_mask done = s.live & ~t.has_changed & t.is_valid &
                          lane_at_most(lane3_dot(t.turn, t.turn), lane_of(smaller(tolerance, 1e-4))) &
                          lane_less(lane_of(1), lane_min(wall_a.fraction, wall_b.fraction));
         if (mask_any(done))
@@ -425,7 +454,7 @@ TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int
             solutions[next_lane(&rest)]->steps += steps;
         s.live = goes_on;
         if (mask_any(s.live))
-            advance(&s, &t, &wall_a, &wall_b);
+            advance(&s, steps, &t, &wall_a, &wall_b);
     }
     return solved;
 }

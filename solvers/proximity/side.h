@@ -147,7 +147,8 @@ TAC_INLINE void describe_axial(side *s)
     const lane sign = s->signs[0];
     s->on_edge = lane_is(sign, 0);
     s->corner = lane3_scale((is_cone ? sign - 0.5 : sign) * s->half[0], s->axes[0]);
-    s->along = lane3_scale(lane_select(s->on_face, sign, lane_of(1)), s->axes[0]);
+    const lane3 axis = lane3_scale(lane_select(s->on_face, sign, lane_of(1)), s->axes[0]);
+    s->along = is_cone ? lane3_select(s->on_edge, s->along, axis) : axis; /* side_face_towards() slants it. */
     s->reach = is_cone ? s->half[0] * s->cosine + 0.5 * s->radius * s->sine : s->half[0];
     s->disc = lane_select(s->on_face, lane_of(0), is_cone ? (0.5 + 0.5 * sign) * s->radius : s->radius);
 }
@@ -172,8 +173,11 @@ TAC_INLINE void describe_facets(side *s)
     s->reach = reach.all;
 }
 
-/* Works out the feature's geometry, after any change of feature. */
-TAC_INLINE void side_describe(side *s)
+/*
+ * Works out the feature's geometry, after any change of feature. There is one copy of it, so that lanes which have not
+ * changed get the same bits again.
+ */
+static __attribute__((noinline)) void side_describe(side *s)
 {
     if (s->kind == TAC_SHAPE_BOX)
         describe_box(s);
@@ -189,7 +193,8 @@ TAC_INLINE void side_pick(side *s, lane_mask chosen, lane3 n)
     const lane3_array local = {lane3_project(s->axes, n)};
     lane first = local.all.x;
     if (s->kind == TAC_SHAPE_CONE)
-        first = lane_abs(first) * first + s->sine * s->sine * lane3_dot(n, n);
+        first = s->cosine * s->cosine * lane_abs(first) * first +
+                s->sine * s->sine * (local.all.y * local.all.y + local.all.z * local.all.z);
     s->on_face &= ~chosen;
     s->signs[0] = lane_select(chosen, lane_sign(first), s->signs[0]);
     if (s->kind == TAC_SHAPE_BOX) {
@@ -204,7 +209,7 @@ TAC_INLINE void side_pick(side *s, lane_mask chosen, lane3 n)
 }
 
 /* Points the bulge along the unit normal n. A flat rim gets none, until side_spread_cap(). */
-TAC_INLINE void side_face_towards(side *s, lane3 n, lane slack)
+TAC_INLINE void side_face_towards(side *s, lane3 n, lane allowance)
 {
     if (has_disc(s)) {
         const lane y = lane3_dot(s->axes[1], n), z = lane3_dot(s->axes[2], n), square = y * y + z * z + 1e-200;
@@ -212,7 +217,7 @@ TAC_INLINE void side_face_towards(side *s, lane3 n, lane slack)
         s->extent = square * s->inverse;
         s->radial = lane3_scale(s->inverse, lane3_add_scaled(lane3_scale(y, s->axes[1]), z, s->axes[2]));
         s->is_flat =
-            lane_less(square * s->disc * s->disc, slack * slack) & lane_less(lane_of(0), s->disc) & ~s->on_edge;
+            lane_less(square * s->disc * s->disc, allowance * allowance) & lane_less(lane_of(0), s->disc) & ~s->on_edge;
         if (mask_any(s->is_flat))
             s->radial = lane3_select(s->is_flat, lane3_zero(), s->radial);
         if (s->kind == TAC_SHAPE_CONE)
@@ -220,7 +225,9 @@ TAC_INLINE void side_face_towards(side *s, lane3 n, lane slack)
                                     lane3_add_scaled(lane3_scale(s->cosine, s->axes[0]), s->sine, s->radial), s->along);
     } else if (s->kind == TAC_SHAPE_ELLIPSOID) {
         const lane3 local = lane3_project(s->axes, n);
-        s->inverse = lane_inverse_root(lane3_dot(local, local));
+        const lane square = lane3_dot(local, local);
+        s->inverse = lane_inverse_root(square);
+        s->extent = square * s->inverse;
         s->radial = lane3_scale(s->inverse, local);
     }
 }
