@@ -60,10 +60,11 @@ void tac_tree_differentiate_diagonal(const tac_posture *posture, const body_tree
     }
 }
 
+/* The entries of the matrix by one k lie n apart. */
 static void add_symmetric(double *matrix, size_t n, size_t row, size_t column, double value)
 {
-    matrix[row * n + column] += value;
-    matrix[column * n + row] += value;
+    matrix[(row * n + column) * n] += value;
+    matrix[(column * n + row) * n] += value;
 }
 
 /* The first case above, for every j and l, into the slice of freedom k. */
@@ -88,7 +89,7 @@ static void add_moved_axis(const tac_posture *posture, const body_tree *tree, co
     const screw momentum = inertia_apply(&posture->links[l->link].subtree_inertia, l->axis);
     for (int k = l->carrier; k >= 0; k = freedoms[k].parent) {
         const screw pull = screw_cross_force(freedoms[k].axis, momentum);
-        double *slice = derivative + (size_t)tree->velocities[freedoms[k].column] * n * n;
+        double *slice = derivative + tree->velocities[freedoms[k].column];
         for (int j = freedoms[k].last; j >= 0; j = freedoms[j].parent)
             add_symmetric(slice, n, (size_t)tree->velocities[freedoms[j].column], (size_t)tree->velocities[l->column],
                           screw_dot(freedoms[j].axis, pull));
@@ -106,7 +107,7 @@ tac_status tac_posture_differentiate_mass_matrix(tac_posture *posture, double *d
         tac_tree_weigh(posture, tree);
         for (int i = 0; i < tree->freedom_count; i++) {
             const freedom *f = &posture->freedoms[tree->first_freedom + i];
-            add_moved_subtree(posture, tree, f, derivative + (size_t)tree->velocities[f->column] * n * n);
+            add_moved_subtree(posture, tree, f, derivative + tree->velocities[f->column]);
             add_moved_axis(posture, tree, f, derivative);
         }
     }

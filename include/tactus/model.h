@@ -273,7 +273,7 @@ typedef struct tac_dynamics_derivatives {
 /** Writes the @p mass_matrix (n x n). */
 TAC_API tac_status tac_posture_mass_matrix(tac_posture *posture, double *mass_matrix);
 
-/** Writes its @p derivative (n x n x n): entry [k][i][j] is d M[i][j] / d q[k]. */
+/** Writes its @p derivative (n x n x n): entry [i][j][k] is d M[i][j] / d q[k]. */
 TAC_API tac_status tac_posture_differentiate_mass_matrix(tac_posture *posture, double *derivative);
 
 /** Writes tau = M a + bias. NULL for @p v or @p a means zeros, so a NULL @p a gives the bias. */

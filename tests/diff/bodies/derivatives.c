@@ -110,7 +110,7 @@ Test(derivatives, of_the_mass_matrix_and_its_diagonal)
     for (int seed = 0; seed < SEEDS; seed++) {
         sample s = random_sample(seed, seed % 5);
         assert_ok(tac_posture_differentiate_mass_matrix(s.posture, whole));
-        assert_strided_derivative(&s, mass_matrix, s.n * s.n, nudge_position, s.n, whole, 1, s.n * s.n);
+        assert_derivative(&s, mass_matrix, s.n * s.n, nudge_position, s.n, whole);
 
         double by_position[LONGEST] = {0}, by_mass[LONGEST] = {0}, block[LONGEST];
         for (int t = 0; t < s.posture->tree_count; t++) {
