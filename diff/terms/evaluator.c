@@ -9,7 +9,7 @@ struct tac_evaluator {
     pair_set set;
     pair_memory memory;
     tac_chart chart;
-    double margin;
+    double cutoff;
     tac_sparsity jacobian, hessian;
     tac_pose *poses; /* of free bodies */
     double charted_gradient[2 * POSE_ENTRIES], charted_hessian[4 * POSE_ENTRIES * POSE_ENTRIES];
@@ -20,15 +20,15 @@ typedef struct levelled {
     double value, slope, curvature;
 } levelled;
 
-/* Past the margin the slope falls from 1 to 0 along a cubic that is level at both ends. */
+/* Past the cutoff the slope falls from 1 to 0 along a cubic that is level at both ends. */
 static levelled level_off(const tac_evaluator *evaluator, double measure)
 {
-    const double margin = evaluator->margin, start = touching_value(&evaluator->set) + margin;
+    const double cutoff = evaluator->cutoff, start = touching_value(&evaluator->set) + cutoff;
     if (measure <= start)
         return (levelled){measure, 1, 0};
-    const double t = smaller((measure - start) / margin, 1);
-    return (levelled){start + margin * t * (1 - t * t * (1 - t / 2)), 1 - t * t * (3 - 2 * t),
-                      6 * t * (t - 1) / margin};
+    const double t = smaller((measure - start) / cutoff, 1);
+    return (levelled){start + cutoff * t * (1 - t * t * (1 - t / 2)), 1 - t * t * (3 - 2 * t),
+                      6 * t * (t - 1) / cutoff};
 }
 
 static int row_size(const tac_sparsity *sparsity, int row)
@@ -112,20 +112,20 @@ static tac_status find_hessian_sparsity(tac_evaluator *evaluator)
 tac_evaluator_options tac_evaluator_default_options(void)
 {
     return (tac_evaluator_options){
-        .measure = TAC_MEASURE_ALPHA, .margin = INFINITY, .chart = TAC_CHART_TANGENT, .threads = 1};
+        .measure = TAC_MEASURE_ALPHA, .cutoff = INFINITY, .chart = TAC_CHART_TANGENT, .threads = 1};
 }
 
 static tac_status build(const tac_collision_set *description, const tac_evaluator_options *options,
                         tac_evaluator *evaluator)
 {
-    if (!(options->margin > 0))
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "margin must be positive, not %g", options->margin);
+    if (!(options->cutoff > 0))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "cutoff must be positive, not %g", options->cutoff);
     if (tac_chart_size(options->chart) == 0)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%d is not a chart", (int)options->chart);
     if (description && description->model && options->chart != TAC_CHART_TANGENT)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "a model has its own coordinates, so the chart must be the tangent one");
     evaluator->chart = options->chart;
-    evaluator->margin = options->margin;
+    evaluator->cutoff = options->cutoff;
     pair_set *set = &evaluator->set;
     TAC_TRY(tac_pair_set_build(description, options->measure, options->smoothing, options->threads, set));
     evaluator->memory = tac_pair_set_take_memory(set, &set->pool, 1);
@@ -166,17 +166,14 @@ tac_sparsity tac_evaluator_hessian_sparsity(const tac_evaluator *evaluator)
     return evaluator ? evaluator->hessian : (tac_sparsity){0};
 }
 
-tac_status tac_evaluator_pair(const tac_evaluator *evaluator, int row, int geometries[2], const char *names[2])
+tac_status tac_evaluator_pair(const tac_evaluator *evaluator, int row, tac_evaluator_row *pair)
 {
     TAC_REQUIRE_POINTER(evaluator);
-    TAC_TRY(require_index(row, evaluator->set.pair_count, "row"));
-    const int pair[2] = {evaluator->set.pairs[row].a, evaluator->set.pairs[row].b};
-    for (int side = 0; side < 2; side++) {
-        if (geometries)
-            geometries[side] = pair[side];
-        if (names)
-            names[side] = evaluator->set.geometries[pair[side]].name;
-    }
+    TAC_REQUIRE_POINTER(pair);
+    const pair_set *set = &evaluator->set;
+    TAC_TRY(require_index(row, set->pair_count, "row"));
+    const int a = set->pairs[row].a, b = set->pairs[row].b;
+    *pair = (tac_evaluator_row){a, b, set->geometries[a].name, set->geometries[b].name};
     return TAC_OK;
 }
 
@@ -273,7 +270,7 @@ tac_status tac_evaluator_differentiate(tac_evaluator *evaluator, const double *c
     if (derivatives->hessian)
         TAC_TRY(tac_require_finite_array(multipliers, set->pair_count, "multipliers"));
     TAC_TRY(place(evaluator, coordinates));
-    const double far = touching_value(set) + 2 * evaluator->margin;
+    const double far = touching_value(set) + 2 * evaluator->cutoff;
     tac_pair_set_choose_near(set, &evaluator->memory, far_above(set, far), NULL);
     TAC_TRY(tac_pair_set_query(set, set->measure, &evaluator->memory, derivatives->jacobian));
 

@@ -101,7 +101,7 @@ static tac_status query(const search *s, const pair_memory *memory)
     if (set->measure == TAC_MEASURE_ALPHA || set->values[0] >= 0)
         return TAC_OK;
     TAC_TRY(tac_pair_set_query(set, TAC_MEASURE_ALPHA, memory, true));
-    const double length = set->questions[0].a->inner_radius + set->questions[0].b->inner_radius;
+    const double length = set->questions[0].a->outer_radius + set->questions[0].b->outer_radius;
     set->values[0] = length * (set->values[0] - 1);
     dense_scale(PAIR_COLUMNS, length, set->gradients);
     return TAC_OK;

@@ -91,7 +91,7 @@ static tac_status record(tac_collision *collision, bool *is_repeated, tac_view *
     return TAC_OK;
 }
 
-tac_status tac_collision_record(tac_collision *collision, tac_view *view)
+tac_status tac_view_add_trajectory(tac_view *view, tac_collision *collision)
 {
     TAC_REQUIRE_POINTER(collision);
     TAC_REQUIRE_POINTER(view);

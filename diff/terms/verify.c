@@ -35,8 +35,8 @@ static tac_status check_step(tac_collision *collision, const tac_knot *knot, con
         if (motion.clear || (!verdict->clear && time >= verdict->time))
             continue;
         const int a = set->pairs[pair].a, b = set->pairs[pair].b;
-        *verdict = (tac_collision_verdict){
-            false, knot->index, time, {a, b}, {set->geometries[a].name, set->geometries[b].name}};
+        *verdict =
+            (tac_collision_verdict){false, knot->index, time, a, b, set->geometries[a].name, set->geometries[b].name};
         first_status = status;
     }
     return first_status;
@@ -52,7 +52,7 @@ tac_status tac_collision_verify(tac_collision *collision, double clearance, tac_
     tac_motion_options options = tac_motion_default_options();
     options.clearance = clearance;
     const int last = trajectory->knot_count - 1;
-    tac_collision_verdict found = {true, -1, knot_of(trajectory, &trajectory->now, last).time, {-1, -1}, {NULL, NULL}};
+    tac_collision_verdict found = {true, -1, knot_of(trajectory, &trajectory->now, last).time, -1, -1, NULL, NULL};
     tac_status status = TAC_OK;
     for (int index = 0; index < last && found.clear; index++) {
         tac_knot knot = knot_of(trajectory, &trajectory->now, index);
@@ -63,6 +63,6 @@ tac_status tac_collision_verify(tac_collision *collision, double clearance, tac_
     *verdict = found;
     if (found.clear)
         return TAC_OK;
-    return TAC_FAIL(status, "%s and %s %s %g m apart at %.6g s, after knot %d", found.names[0], found.names[1],
+    return TAC_FAIL(status, "%s and %s %s %g m apart at %.6g s, after knot %d", found.name_a, found.name_b,
                     status == TAC_OK ? "are no more than" : "cannot be proven", clearance, found.time, found.knot);
 }

@@ -29,7 +29,7 @@ static inline void write_page(const plan *p, const char *title, const history *l
     }
     tac_view *view;
     check(tac_view_create(title, &view));
-    check(tac_collision_record(p->collision, view));
+    check(tac_view_add_trajectory(view, p->collision));
     check(tac_view_plot_sequence(view, "cost by iteration", costs, log->count));
     check(tac_view_plot_sequence(view, "log10 violation by iteration", violations, log->count));
     example_save(view);
@@ -48,7 +48,7 @@ static inline void solve_and_show(const plan *p, const char *title, bool swept)
     const tac_status status = tac_trajectory_solve(p->trajectory, &options, &result);
     const double seconds = example_seconds() - start;
     for (int i = 0; i < log.count; i++)
-        tac_trajectory_print_progress(stdout, &log.lines[i]);
+        tac_trajectory_print_iteration(stdout, &log.lines[i]);
     claim(status == TAC_OK, "%s", status == TAC_OK ? "solved" : tac_last_message());
     printf("cost %.2f after %d iterations, in %.2f ms\n", result.cost, result.iterations, 1e3 * seconds);
 

@@ -3,7 +3,7 @@
  * Keeps a trajectory clear of collisions, at its knots and between them, and verifies that it is.
  *
  * Between two knots a free body is taken to move as tac_pose_between() says, and a model along the straight line
- * between its positions. Nothing here allocates, except to add a term and to record it.
+ * between its positions. Nothing here allocates, except to add a term and to draw it.
  */
 #ifndef TACTUS_COLLISION_H
 #define TACTUS_COLLISION_H
@@ -65,11 +65,13 @@ typedef struct tac_collision_options {
 
 /** The verdict on a trajectory. */
 typedef struct tac_collision_verdict {
-    bool clear;           /**< Every pair is proven to keep its clearance from the first knot to the last. */
-    int knot;             /**< If not clear, the knot that begins the step of the first failure. Otherwise -1. */
-    double time;          /**< If not clear, when that is, in seconds as in tac_knot. Otherwise the last knot's time. */
-    int geometries[2];    /**< If not clear, the pair that fails. Otherwise -1. */
-    const char *names[2]; /**< Their names, which the term owns, or NULL. */
+    bool clear;         /**< Every pair is proven to keep its clearance from the first knot to the last. */
+    int knot;           /**< If not clear, the knot that begins the step of the first failure. Otherwise -1. */
+    double time;        /**< If not clear, when that is, in seconds as in tac_knot. Otherwise the last knot's time. */
+    int geometry_a;     /**< If not clear, the first of the pair that fails. Otherwise -1. */
+    int geometry_b;     /**< The second. */
+    const char *name_a; /**< The first one's name, which the term owns, or NULL. */
+    const char *name_b; /**< The second one's. */
 } tac_collision_verdict;
 
 /** The collision constraints of a trajectory, which owns them. */
@@ -113,10 +115,11 @@ TAC_API tac_status tac_collision_least(tac_collision *collision, int first_knot,
 TAC_API tac_status tac_collision_verify(tac_collision *collision, double clearance, tac_collision_verdict *verdict);
 
 /**
- * Adds every geometry to a @p view that has no frames yet, then a frame for each knot, and plots the least measure.
+ * Adds the geometries of @p collision to a @p view that has no frames yet, then a frame for each knot, and plots the
+ * least measure.
  * @return TAC_OK, or the status of the first call on the view, or query, that failed.
  */
-TAC_API tac_status tac_collision_record(tac_collision *collision, tac_view *view);
+TAC_API tac_status tac_view_add_trajectory(tac_view *view, tac_collision *collision);
 
 #ifdef __cplusplus
 }

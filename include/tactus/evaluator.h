@@ -48,9 +48,9 @@ typedef struct tac_evaluator_options {
     double smoothing;    /**< As in tac_proximity_options, for alpha only. Default 0. */
     /**
      * A row is exact up to this far above touching. Then it levels off, with two continuous derivatives, and from twice
-     * as far it is constant, at 1.5 margins above touching, and costs almost nothing. Positive; infinite by default.
+     * as far it is constant, at 1.5 times this above touching, and costs almost nothing. Positive; infinite by default.
      */
-    double margin;
+    double cutoff;
     /** The coordinates of free bodies. A model has its own, and needs the default, #TAC_CHART_TANGENT. */
     tac_chart chart;
     int threads; /**< At least 1. Default 1. The answers do not depend on it. */
@@ -71,6 +71,14 @@ typedef struct tac_evaluator_derivatives {
     double *jacobian; /**< Of the rows. */
     double *hessian;  /**< The lower triangle of the sum of the rows' Hessians, each times its multiplier. */
 } tac_evaluator_derivatives;
+
+/** The two geometries of a row. */
+typedef struct tac_evaluator_row {
+    int geometry_a;     /**< The first. */
+    int geometry_b;     /**< The second. */
+    const char *name_a; /**< The first one's name, which the evaluator owns. */
+    const char *name_b; /**< The second one's. */
+} tac_evaluator_row;
 
 /** A fixed list of pairs, and the memory to evaluate it. */
 typedef struct tac_evaluator tac_evaluator;
@@ -95,9 +103,8 @@ TAC_API tac_sparsity tac_evaluator_jacobian_sparsity(const tac_evaluator *evalua
 /** The sparsity of the Hessian's lower triangle. All zero for NULL. */
 TAC_API tac_sparsity tac_evaluator_hessian_sparsity(const tac_evaluator *evaluator);
 
-/** Writes the indices and the @p names of a row's two @p geometries. Either may be NULL. The evaluator owns the names.
- */
-TAC_API tac_status tac_evaluator_pair(const tac_evaluator *evaluator, int row, int geometries[2], const char *names[2]);
+/** Writes which @p pair a @p row is. */
+TAC_API tac_status tac_evaluator_pair(const tac_evaluator *evaluator, int row, tac_evaluator_row *pair);
 
 /** Changes a geometry's pose in its body, which for scenery is its pose in the world. */
 TAC_API tac_status tac_evaluator_set_offset(tac_evaluator *evaluator, int geometry, const tac_pose *offset);

@@ -128,7 +128,7 @@ typedef struct tac_trajectory_options {
 TAC_API tac_trajectory_options tac_trajectory_default_options(void);
 
 /** A ready log that prints a table to the `FILE *` @p file, or to standard output if that is NULL. */
-TAC_API void tac_trajectory_print_progress(void *file, const tac_trajectory_result *progress);
+TAC_API void tac_trajectory_print_iteration(void *file, const tac_trajectory_result *progress);
 
 /**
  * Creates a problem with no cost and no constraint. Its start and its references are zero, with identity quaternions.

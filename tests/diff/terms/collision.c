@@ -199,9 +199,9 @@ static void check_thin_wall(tac_measure measure, double aside)
     assert_ok(tac_trajectory_add_collision(trajectory, &w.set, &by_position, &options, &collision));
     assert_ok(tac_trajectory_solve(trajectory, NULL, NULL));
     assert_ok(tac_collision_verify(collision, 0, &verdict));
-    cr_assert(!verdict.clear && verdict.knot == 2 && verdict.geometries[1] == 2 &&
+    cr_assert(!verdict.clear && verdict.knot == 2 && verdict.geometry_b == 2 &&
               strstr(tac_last_message(), "bullet and foil"));
-    cr_assert_str_eq(verdict.names[0], "bullet");
+    cr_assert_str_eq(verdict.name_a, "bullet");
     assert_near(verdict.time, 0.25 - 0.0011, 1e-4);
 
     options.swept = true;
@@ -269,7 +269,7 @@ Test(collision, scenery_that_flies_past_between_knots_is_caught_and_dodged)
 
     tac_view *view;
     assert_ok(tac_view_create("dodge", &view));
-    assert_ok(tac_collision_record(collision, view));
+    assert_ok(tac_view_add_trajectory(view, collision));
     cr_assert(tac_view_moving_count(view) == 2);
     tac_view_destroy(view);
     tac_trajectory_destroy(trajectory);
@@ -325,7 +325,7 @@ Test(collision, bad_input_adds_nothing)
     assert_invalid(tac_collision_pose(collision, 4, 0, &pose), "knot");
     assert_invalid(tac_collision_least(collision, 0, 3, NULL), "least");
     assert_invalid(tac_collision_verify(collision, -1, &(tac_collision_verdict){0}), "clearance");
-    assert_invalid(tac_collision_record(NULL, NULL), "collision");
+    assert_invalid(tac_view_add_trajectory(NULL, NULL), "collision");
     tac_trajectory_destroy(t);
     world_destroy(&w);
 }

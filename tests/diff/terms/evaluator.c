@@ -101,7 +101,7 @@ static tac_evaluator_options variant(int index)
 {
     tac_evaluator_options options = tac_evaluator_default_options();
     options.measure = index % 2 ? TAC_MEASURE_DISTANCE : TAC_MEASURE_ALPHA;
-    options.margin = index / 2 == 1 ? 0.5 : INFINITY;
+    options.cutoff = index / 2 == 1 ? 0.5 : INFINITY;
     options.smoothing = index == 4 ? 0.05 : 0;
     return options;
 }
@@ -132,9 +132,9 @@ Test(evaluator, joints_have_right_derivatives)
     }
 }
 
-static double measure_directly(const world *w, const int *pair, const tac_pose *bodies, tac_measure measure)
+static double measure_directly(const world *w, tac_evaluator_row pair, const tac_pose *bodies, tac_measure measure)
 {
-    const tac_geometry *a = &w->geometries[pair[0]], *b = &w->geometries[pair[1]];
+    const tac_geometry *a = &w->geometries[pair.geometry_a], *b = &w->geometries[pair.geometry_b];
     const tac_pose pose_a = tac_pose_compose(bodies[a->body], a->offset);
     const tac_pose pose_b = b->body == TAC_WORLD ? b->offset : tac_pose_compose(bodies[b->body], b->offset);
     tac_proximity_result near;
@@ -161,8 +161,9 @@ Test(evaluator, culling_never_changes_a_row_and_nothing_allocates)
             assert_ok(tac_evaluator_set_offset(evaluator, 4, &w.geometries[4].offset));
             double rows[ROWS];
             assert_ok(tac_evaluator_evaluate(evaluator, (const double *)bodies, rows));
-            for (int row = 0, pair[2]; row < ROWS; row++) {
-                assert_ok(tac_evaluator_pair(evaluator, row, pair, NULL));
+            for (int row = 0; row < ROWS; row++) {
+                tac_evaluator_row pair;
+                assert_ok(tac_evaluator_pair(evaluator, row, &pair));
                 const double excess = measure_directly(&w, pair, bodies, options.measure),
                              t = clamp(2 * excess - 1, 0, 1);
                 const double levelled = smaller(excess, 0.5) + 0.5 * (t - pow(t, 3) + pow(t, 4) / 2);
@@ -187,10 +188,10 @@ Test(evaluator, listed_pairs_keep_their_order_names_and_sparsity)
     cr_assert(jacobian.row_count == 2 && jacobian.column_count == 3 && jacobian.entry_count == 3);
     cr_assert(memcmp(jacobian.columns, (const int[]){0, 1, 0}, 3 * sizeof(int)) == 0);
     cr_assert(tac_evaluator_hessian_sparsity(evaluator).entry_count == 3);
-    const char *names[2];
-    assert_ok(tac_evaluator_pair(evaluator, 0, NULL, names));
-    cr_assert_str_eq(names[0], "post");
-    cr_assert_str_eq(names[1], "slide");
+    tac_evaluator_row pair;
+    assert_ok(tac_evaluator_pair(evaluator, 0, &pair));
+    cr_assert_str_eq(pair.name_a, "post");
+    cr_assert_str_eq(pair.name_b, "slide");
     tac_evaluator_destroy(evaluator);
     world_destroy(&w);
 }
@@ -211,12 +212,12 @@ Test(evaluator, bad_sets_and_options_are_refused)
     assert_fails(
         tac_evaluator_create(&(tac_collision_set){NULL, w.geometries, 5, (int[]){1, 2}, INT32_MAX}, NULL, &evaluator),
         TAC_TOO_LARGE, "pair_count");
-    assert_invalid(tac_evaluator_create(&w.set, &(tac_evaluator_options){.margin = NAN, .threads = 1}, &evaluator),
-                   "margin");
+    assert_invalid(tac_evaluator_create(&w.set, &(tac_evaluator_options){.cutoff = NAN, .threads = 1}, &evaluator),
+                   "cutoff");
     assert_invalid(
         tac_evaluator_create(&w.set, &(tac_evaluator_options){TAC_MEASURE_DISTANCE, 0.1, 1, 0, 1}, &evaluator),
         "smoothing");
-    assert_invalid(tac_evaluator_create(&w.set, &(tac_evaluator_options){.margin = 1}, &evaluator), "threads");
+    assert_invalid(tac_evaluator_create(&w.set, &(tac_evaluator_options){.cutoff = 1}, &evaluator), "threads");
     w.geometries[2].offset.attitude = (tac_quaternion){0};
     assert_invalid(tac_evaluator_create(&w.set, NULL, &evaluator), "geometries[2]");
     w.geometries[1].body = INT32_MAX;
@@ -239,7 +240,7 @@ Test(evaluator, bad_coordinates_write_nothing)
     assert_invalid(tac_evaluator_differentiate(evaluator, q, NULL, rows, &(tac_evaluator_derivatives){NULL, hessian}),
                    "multipliers");
     assert_invalid(tac_evaluator_set_offset(evaluator, 4, &w.geometries[0].offset), "geometry");
-    assert_invalid(tac_evaluator_pair(evaluator, -1, NULL, NULL), "row");
+    assert_invalid(tac_evaluator_pair(evaluator, -1, &(tac_evaluator_row){0}), "row");
     const tac_body extra = tac_model_default_body(TAC_JOINT_REVOLUTE);
     assert_ok(tac_model_add_body(w.model, &extra, NULL));
     assert_invalid(tac_evaluator_evaluate(evaluator, q, rows), "model");

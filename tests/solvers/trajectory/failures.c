@@ -147,7 +147,7 @@ Test(failures, the_ready_log_prints_a_line_for_each_iteration)
     tac_trajectory_options options = tac_trajectory_default_options();
     FILE *file = fopen(scratch_path("log"), "w+");
     cr_assert(file);
-    options.log = tac_trajectory_print_progress;
+    options.log = tac_trajectory_print_iteration;
     options.log_context = file;
     tac_trajectory_result result;
     assert_ok(tac_trajectory_solve(trajectory, &options, &result));
@@ -240,7 +240,7 @@ Test(input, a_null_trajectory_is_refused)
     assert_invalid(tac_trajectory_shift(NULL, 1), "trajectory");
     assert_invalid(tac_trajectory_check(NULL), "trajectory");
     cr_assert(tac_trajectory_knot_count(NULL) == 0 && !tac_trajectory_state(NULL, 0) && !tac_trajectory_gain(NULL, 0));
-    tac_trajectory_print_progress(NULL, NULL);
+    tac_trajectory_print_iteration(NULL, NULL);
     tac_trajectory_destroy(NULL);
 }
 
