@@ -1,5 +1,6 @@
 /* The time step and its Jacobians, beside MuJoCo on the same scenes. */
 #include "bench/peers/mujoco_step.h"
+#include "bench/step/robot.h"
 #include "bench/support/json_step.h"
 
 #include <math.h>
@@ -38,12 +39,11 @@ static void differentiate(void *context)
 }
 
 /* `jobs` are ours and then the peer's, which has no lap if it is not installed. */
-static double time_row(const char *name, const bench_job jobs[2])
+static void time_row(const char *name, const bench_job jobs[2])
 {
     double times[2] = {0, 0};
     bench_time_together(jobs, jobs[1].lap ? 2 : 1, times);
     bench_report(name, times[0], jobs[1].lap ? "MuJoCo" : NULL, times[1]);
-    return times[0];
 }
 
 #ifdef TAC_HAVE_MUJOCO
@@ -105,10 +105,13 @@ static void time_scene(const json_t *scene)
 
 int main(int argc, char **argv)
 {
-    bench_begin(argc, argv, "Times the step and its Jacobians beside MuJoCo.", NULL);
+    const char *urdf = NULL;
+    bench_begin(argc, argv, "Times the step and its Jacobians beside MuJoCo, and a robot's dynamics beside Pinocchio.",
+                (const flag[]){{"--urdf", "another robot, with a fixed base", .text = &urdf}, {0}});
     json_t *scenes = load_workload("step.jsonl");
     for (size_t k = 0; k < json_array_size(scenes); k++)
         time_scene(json_array_get(scenes, k));
     json_decref(scenes);
+    bench_robot(urdf);
     return bench_end();
 }

@@ -24,7 +24,9 @@ typedef struct patch_work {
     const step_pair *pair;
     bool is_watched;
     int trees[2], tree_count; /* those that it touches */
+    int bounds[3];            /* where each one's columns start and end */
     screw motion, wrench;
+    screw adjoint;           /* J times the adjoint, in reverse mode */
     quad3 yield;             /* the change of R g for a unit of dw / w */
     quad3 delassus_by_point; /* of dw / w */
     /* The manifold's derivatives by the tangent coordinates of pose a, then pose b. */
@@ -52,11 +54,23 @@ static void watch_impulse(const patch_work *work, const partial_sink *sink, int 
         sink->impulse[axis * sink->width + parameter] += vec3_at(change, axis);
 }
 
+/* F_p is -J' change, so the adjoint may be carried to the patch once and for all. */
+static void reverse_wrench(const patch_work *work, const partial_sink *sink, int parameter, screw change)
+{
+    double adjoint[6], F_p[6];
+    vec3_store(adjoint, work->adjoint.angular);
+    vec3_store(adjoint + 3, work->adjoint.linear);
+    vec3_store(F_p, vec3_negate(change.angular));
+    vec3_store(F_p + 3, vec3_negate(change.linear));
+    implicit_reverse(6, 1, adjoint, F_p, sink->values + parameter);
+}
+
 TAC_INLINE void add_wrench_change(const patch_work *work, const partial_sink *sink, int parameter, screw change)
 {
-    const sap_patch *patch = work->patch;
-    for (int k = 0; k < patch->column_count; k++)
-        add_partial(sink, patch->columns[k].velocity, parameter, -screw_dot(change, column_motion(&patch->columns[k])));
+    if (sink->adjoint)
+        reverse_wrench(work, sink, parameter, change);
+    else
+        subtract_patch_impulse(work->patch, change, sink->values + parameter, sink->width);
     if (TAC_UNLIKELY(work->is_watched))
         watch_impulse(work, sink, parameter, change.linear);
 }
@@ -119,17 +133,19 @@ static void prepare_rates(patch_work *work)
     work->trees[0] = system->block_of[patch->columns[0].velocity];
     work->trees[1] = system->block_of[patch->columns[patch->column_count - 1].velocity];
     work->tree_count = work->trees[0] == work->trees[1] ? 1 : 2;
+    work->bounds[0] = 0;
+    work->bounds[1] = work->pair->columns_of_a;
+    work->bounds[work->tree_count] = patch->column_count;
 }
 
-/* dw / w for a change of a tree's diagonal, whose entries are `stride` apart. */
-TAC_INLINE quad change_by_diagonal(const patch_work *work, int tree, const double *diagonal, int stride)
+/* dw / w for a change of the t-th tree's diagonal, whose entries are `stride` apart. */
+TAC_INLINE quad change_by_diagonal(const patch_work *work, int t, const double *diagonal, int stride)
 {
+    const jacobian_column *columns = work->patch->columns;
+    const column_rates *rates = work->stepper->rates;
     quad change = quad_all(0);
-    for (int k = 0; k < work->patch->column_count; k++) {
-        const jacobian_column *column = &work->patch->columns[k];
-        if (work->stepper->system.block_of[column->velocity] == tree)
-            change += work->stepper->rates[k].by_diagonal * diagonal[column->column * stride];
-    }
+    for (int k = work->bounds[t]; k < work->bounds[t + 1]; k++)
+        change += rates[k].by_diagonal * diagonal[columns[k].column * stride];
     return change;
 }
 
@@ -203,9 +219,9 @@ static void add_by_position(patch_work *work, const partial_sink *sink)
         const sap_block *block = &work->stepper->system.blocks[work->trees[t]];
         const double *diagonal = work->stepper->diagonal_by_position[work->trees[t]];
         for (int c = 0; c < block->size; c++) {
-            patch_change change = {.log_delassus = change_by_diagonal(work, work->trees[t], diagonal + c, block->size)};
-            for (int k = 0; k < patch->column_count; k++)
-                if (patch->columns[k].velocity == block->velocities[c])
+            patch_change change = {.log_delassus = change_by_diagonal(work, t, diagonal + c, block->size)};
+            for (int k = work->bounds[t]; k < work->bounds[t + 1]; k++)
+                if (patch->columns[k].column == c)
                     add_joint_change(work, k, &change);
             change.log_delassus += quad3_dot(work->delassus_by_point, change.points);
             add_wrench_change(work, sink, block->velocities[c], wrench_change(work, &change));
@@ -225,7 +241,7 @@ static void add_by_mass(const patch_work *work, const partial_sink *sink)
     for (int t = 0; t < work->tree_count; t++)
         for (int body = stepper->first_body[work->trees[t]]; body >= 0; body = stepper->next_body[body]) {
             tac_tree_differentiate_by_mass(stepper->posture, body, NULL, diagonal);
-            const patch_change change = {.log_delassus = change_by_diagonal(work, work->trees[t], diagonal, 1)};
+            const patch_change change = {.log_delassus = change_by_diagonal(work, t, diagonal, 1)};
             add_wrench_change(work, sink, body, wrench_change(work, &change));
         }
 }
@@ -252,6 +268,8 @@ void TAC_KERNEL(tac_step_add_contact_partials)(tac_stepper *stepper, const step_
         work.is_watched = p == partials->watched_patch;
         if (!patch_bears_load(work.patch))
             continue;
+        if (partials->state.adjoint)
+            work.adjoint = patch_motion(work.patch, partials->state.adjoint);
         if (partials->friction.values)
             add_by_friction(&work, &partials->friction);
         if (partials->state.values || partials->mass.values)

@@ -15,6 +15,16 @@ static void replay_dynamics(tac_stepper *stepper, const body_tree *tree, const d
     tac_tree_inverse_dynamics(posture, tree, posture->part_v, posture->part_a, posture->part_tau);
 }
 
+/* Whether any of a tree's impulses depends on the diagonal of its mass matrix. */
+static bool is_regularised(const tac_stepper *stepper, int t)
+{
+    const sap_block *block = &stepper->system.blocks[t];
+    bool depends = block->first_link >= 0;
+    for (int i = 0; !depends && i < block->size; i++)
+        depends = stepper->joint_rates[block->velocities[i]].by_diagonal != 0;
+    return depends;
+}
+
 static void add_by_state(tac_stepper *stepper, int t, const partial_sink *sink)
 {
     const body_tree *tree = &stepper->posture->trees[t];
@@ -22,7 +32,8 @@ static void add_by_state(tac_stepper *stepper, int t, const partial_sink *sink)
     const double h = stepper->options.time_step;
     double *by_position = stepper->posture->blocks, *by_velocity = by_position + n * n;
     tac_tree_differentiate_dynamics(stepper->posture, tree, by_position, by_velocity);
-    tac_tree_differentiate_diagonal(stepper->posture, tree, stepper->diagonal_by_position[t]);
+    if (is_regularised(stepper, t))
+        tac_tree_differentiate_diagonal(stepper->posture, tree, stepper->diagonal_by_position[t]);
     dense_add_scaled(n * n, -1 / h, stepper->system.blocks[t].matrix, by_velocity);
     for (int i = 0; i < n; i++) {
         const int v = tree->velocities[i];

@@ -55,11 +55,12 @@ typedef struct tac_contact {
 
 /** What happened in a step. */
 typedef struct tac_step_result {
-    const tac_contact *contacts; /**< (contact_count) Pair by pair. The stepper's, until its next use. */
-    int contact_count;           /**< Points within the margin. */
-    int island_count;            /**< Groups of bodies that were solved apart. */
-    int iterations;              /**< The most Newton iterations that any island took. */
-    bool unique;                 /**< False at a kink, where derivatives are one-sided. */
+    const tac_contact
+        *contacts;     /**< (contact_count) In order of their geometries. The stepper's, until its next use. */
+    int contact_count; /**< Points within the margin. */
+    int island_count;  /**< Groups of bodies that were solved apart. */
+    int iterations;    /**< The most Newton iterations that any island took. */
+    bool unique;       /**< False at a kink, where derivatives are one-sided. */
 } tac_step_result;
 
 /** Where to write derivatives of the next state, a row for each of its 2n tangent coordinates. NULL skips one. */
@@ -139,7 +140,7 @@ TAC_API tac_cable_state *tac_stepper_cable_state(tac_stepper *stepper, int index
  * @param[out] next_state May be @p state. Untouched, as is @p result, unless the status is TAC_OK.
  * @param[out] result May be NULL.
  * @retval TAC_INVALID_ARGUMENT Also for a joint that moves no mass, or a cable that ends inside an obstacle.
- * @retval TAC_OUT_OF_CAPACITY More pairs touch, or they couple more velocities, than `max_pairs` allows for.
+ * @retval TAC_OUT_OF_CAPACITY The contacts need more room than `max_pairs` made.
  * @retval TAC_ITERATION_LIMIT,TAC_STALLED The velocities, a contact or a cable's path were not found to tolerance.
  */
 TAC_API tac_status tac_step(tac_stepper *stepper, const double *state, const double *control, double *next_state,

@@ -1,37 +1,12 @@
 /* From a posture to the patches of its SAP problem. */
-#include "lib/shapes/shape.h"
 #include "lib/status.h"
 #include "solvers/contact/contact.h"
 #include "solvers/step/stepper.h"
 
-/* A unit vector askew to the axes, so that stacks, rows and grids all spread along it. */
-static const vec3 sweep_direction = {6.0 / 7, 3.0 / 7, 2.0 / 7};
-
-static bool comes_before(const step_bound *a, const step_bound *b)
+static bool geometries_collide(const void *context, int a, int b)
 {
-    return a->start < b->start || (a->start == b->start && a->geometry < b->geometry);
-}
-
-/* The order changes little in a step, so sorting by insertion takes linear time. */
-static void place_geometries(tac_stepper *stepper)
-{
-    step_bound *bounds = stepper->bounds;
-    for (int k = 0; k < stepper->geometry_count; k++) {
-        const int g = bounds[k].geometry;
-        const tac_geometry *geometry = &stepper->model->geometries[g];
-        const tac_pose pose = tac_posture_pose_on_body(stepper->posture, geometry->body, &geometry->offset);
-        vec3 centre = pose.position;
-        if (!geometry->shape->is_body_frame)
-            centre = vec3_add(centre, mat3_apply(quaternion_matrix(pose.attitude), geometry->shape->centre_in_body));
-        const double radius = geometry->shape->outer_radius + stepper->options.margin / 2;
-        const double middle = vec3_dot(centre, sweep_direction);
-        const step_bound bound = {middle - radius, middle + radius, centre, radius, g};
-        stepper->geometry_poses[g] = pose;
-        int slot = k;
-        for (; slot > 0 && comes_before(&bound, &bounds[slot - 1]); slot--)
-            bounds[slot] = bounds[slot - 1];
-        bounds[slot] = bound;
-    }
+    const tac_model *model = context;
+    return tac_model_bodies_collide(model, model->geometries[a].body, model->geometries[b].body);
 }
 
 static tac_manifold_cache *cache_of(tac_stepper *stepper, int a, int b)
@@ -95,12 +70,15 @@ static void add_patch(tac_stepper *stepper, step_pair *pair)
                      patch_delassus(patch, stepper->system.inverse_diagonal), spring, options->sigma);
 }
 
+static body_label owner_of(const tac_model *model, const tac_geometry *geometry)
+{
+    return geometry->body == TAC_WORLD ? (body_label){"the world"} : tac_model_label(model, geometry->body);
+}
+
 static tac_status collide(tac_stepper *stepper, int a, int b)
 {
     const tac_model *model = stepper->model;
     const tac_geometry *first = &model->geometries[a], *second = &model->geometries[b];
-    if (!tac_model_bodies_collide(model, first->body, second->body))
-        return TAC_OK;
     tac_manifold_options options = tac_manifold_default_options();
     options.margin = stepper->options.margin;
     options.single_point = first->single_point || second->single_point;
@@ -109,13 +87,12 @@ static tac_status collide(tac_stepper *stepper, int a, int b)
                                         &stepper->geometry_poses[b], &options, cache_of(stepper, a, b),
                                         &pair->manifold))
         return TAC_FAIL(TAC_STALLED, "the contact of %s with %s was not found to tolerance",
-                        tac_model_label(model, first->body).text, tac_model_label(model, second->body).text);
+                        owner_of(model, first).text, owner_of(model, second).text);
     if (pair->manifold.point_count == 0)
         return TAC_OK;
     if (stepper->system.patch_count == stepper->options.max_pairs)
         return TAC_FAIL(TAC_OUT_OF_CAPACITY, "no room for the contact of %s with %s: max_pairs is %d",
-                        tac_model_label(model, first->body).text, tac_model_label(model, second->body).text,
-                        stepper->options.max_pairs);
+                        owner_of(model, first).text, owner_of(model, second).text, stepper->options.max_pairs);
     pair->a = a;
     pair->b = b;
     add_patch(stepper, pair);
@@ -125,16 +102,20 @@ static tac_status collide(tac_stepper *stepper, int a, int b)
 tac_status TAC_KERNEL(tac_stepper_find_contacts)(tac_stepper *stepper)
 {
     stepper->system.patch_count = 0;
-    place_geometries(stepper);
-    const step_bound *end = stepper->bounds + stepper->geometry_count;
-    for (const step_bound *one = stepper->bounds; one < end; one++)
-        for (const step_bound *other = one + 1; other < end && other->start <= one->end; other++) {
-            const vec3 apart = vec3_sub(other->centre, one->centre);
-            const double reach = one->radius + other->radius;
-            if (vec3_dot(apart, apart) > reach * reach)
-                continue;
-            const int a = one->geometry, b = other->geometry;
-            TAC_TRY(collide(stepper, a < b ? a : b, a < b ? b : a));
-        }
+    broad_phase *near = &stepper->near;
+    if (near->capacity == 0)
+        return TAC_OK;
+    for (int g = 0; g < stepper->geometry_count; g++) {
+        const tac_geometry *geometry = &stepper->model->geometries[g];
+        stepper->geometry_poses[g] = tac_posture_pose_on_body(stepper->posture, geometry->body, &geometry->offset);
+        near->boxes[g] = tac_bound_shape(geometry->shape, &stepper->geometry_poses[g], stepper->options.margin / 2);
+    }
+    const int64_t count = tac_broad_phase_search(near, geometries_collide, stepper->model);
+    if (count > near->capacity)
+        return TAC_FAIL(TAC_OUT_OF_CAPACITY,
+                        "%lld pairs of geometries are near each other, too many for max_pairs = %d", (long long)count,
+                        stepper->options.max_pairs);
+    for (int k = 0; k < count; k++)
+        TAC_TRY(collide(stepper, near->pairs[k].a, near->pairs[k].b));
     return TAC_OK;
 }

@@ -32,7 +32,7 @@ tac_status tac_step_draw(const tac_step_result *result, double scale, tac_view *
         if (vec3_dot(contact->force, contact->force) == 0)
             continue;
         char name[32];
-        (void)snprintf(name, sizeof name, "contact force/%d", drawn++);
+        (void)snprintf(name, sizeof name, "contact force %d", drawn++);
         TAC_TRY(tac_view_draw_arrow(view, name, contact->point, vec3_scale(scale, contact->force), &style));
     }
     return TAC_OK;

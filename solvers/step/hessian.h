@@ -2,7 +2,6 @@
 #ifndef TACTUS_SOLVERS_STEP_HESSIAN_H
 #define TACTUS_SOLVERS_STEP_HESSIAN_H
 
-#include "lib/dense.h"
 #include "solvers/step/system.h"
 
 TAC_INLINE const sap_block *island_block(const sap_system *system, const sap_island *island, int k)
@@ -71,25 +70,65 @@ static inline bool factor_hessian(sap_system *system, sap_island *island)
     return true;
 }
 
-/* Solves for `width` neighbouring columns of b, whose rows are `stride` apart. At a fixed width they are vectors. */
-TAC_INLINE void solve_columns(const sap_system *system, const sap_island *island, int width, size_t stride, double *b)
+/* Solves in place for one right-hand side, whose entries are `stride` apart. */
+static inline void solve_column(const sap_system *system, const sap_island *island, size_t stride, double *b)
 {
-    enum { WIDEST = 8 };
     const sap_place *places = system->places;
     const int end = island->first_place + island->size;
-    double x[WIDEST];
     for (int i = island->first_place + 1; i < end; i++) {
-        dense_copy(width, b + places[i].velocity * stride, x);
+        double x = b[places[i].velocity * stride];
         for (int j = places[i].reach; j < i; j++)
-            dense_add_scaled(width, -places[i].entries[j], b + places[j].velocity * stride, x);
-        dense_copy(width, x, b + places[i].velocity * stride);
+            x -= places[i].entries[j] * b[places[j].velocity * stride];
+        b[places[i].velocity * stride] = x;
     }
     for (int i = island->first_place; i < end; i++)
-        dense_scale(width, places[i].entries[i], b + places[i].velocity * stride);
+        b[places[i].velocity * stride] *= places[i].entries[i];
     for (int i = end - 1; i > island->first_place; i--) {
-        dense_copy(width, b + places[i].velocity * stride, x);
+        const double x = b[places[i].velocity * stride];
         for (int j = i - 1; j >= places[i].reach; j--)
-            dense_add_scaled(width, -places[i].entries[j], x, b + places[j].velocity * stride);
+            b[places[j].velocity * stride] -= places[i].entries[j] * x;
+    }
+}
+
+/*
+ * Solves in place for `count` neighbouring columns of b, from 4 to 4 `quads` of them, whose rows are `stride` apart.
+ * The last quads of a panel's row overlap if need be, so that no tail is left over.
+ */
+TAC_INLINE void solve_columns(const sap_system *system, const sap_island *island, int quads, int count, size_t stride,
+                              double *b)
+{
+    const sap_place *places = system->places;
+    const int end = island->first_place + island->size;
+    int offsets[PANEL_QUADS];
+    for (int k = 0; k < quads; k++)
+        offsets[k] = QUAD_LANES * (k + 1) <= count ? QUAD_LANES * k : count - QUAD_LANES;
+    quad *panel = system->panel, x[PANEL_QUADS];
+    for (int i = island->first_place; i < end; i++) {
+        const sap_place place = places[i];
+        for (int k = 0; k < quads; k++)
+            x[k] = *(const quad *)(b + place.velocity * stride + offsets[k]);
+        for (int j = place.reach; j < i; j++)
+            for (int k = 0; k < quads; k++)
+                x[k] -= place.entries[j] * panel[j * quads + k];
+        for (int k = 0; k < quads; k++)
+            panel[i * quads + k] = x[k];
+    }
+    for (int i = island->first_place; i < end; i++) {
+        const double inverse_pivot = places[i].entries[i];
+        for (int k = 0; k < quads; k++)
+            panel[i * quads + k] *= inverse_pivot;
+    }
+    for (int i = end - 1; i >= island->first_place; i--) {
+        const sap_place place = places[i];
+        for (int k = 0; k < quads; k++)
+            x[k] = panel[i * quads + k];
+        for (int j = i - 1; j >= place.reach; j--) {
+            const double entry = place.entries[j];
+            for (int k = 0; k < quads; k++)
+                panel[j * quads + k] -= entry * x[k];
+        }
+        for (int k = 0; k < quads; k++)
+            *(quad *)(b + place.velocity * stride + offsets[k]) = x[k];
     }
 }
 

@@ -15,6 +15,7 @@ void tac_sap_system_take(sap_system *system, sap_capacity capacity, memory_pool 
     system->place_of = tac_pool_take(pool, size, sizeof *system->place_of);
     system->factor = tac_pool_take(pool, capacity.factor, sizeof *system->factor);
     system->factor_capacity = capacity.factor;
+    system->panel = tac_pool_take(pool, size * PANEL_QUADS, sizeof *system->panel);
     double **vectors[] = {&system->momentum, &system->inverse_diagonal, &system->velocity,
                           &system->gradient, &system->impulse,          &system->start,
                           &system->direction};

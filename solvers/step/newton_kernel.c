@@ -144,7 +144,7 @@ static double find_direction(sap_system *system, const sap_island *island)
         system->start[v] = system->velocity[v];
         system->direction[v] = -system->gradient[v];
     }
-    solve_columns(system, island, 1, 1, system->direction);
+    solve_column(system, island, 1, system->direction);
     double length = 0;
     for (int i = island->first_place; i < end; i++) {
         const int v = system->places[i].velocity;
@@ -212,15 +212,17 @@ static void apply_inverse(const void *factored, int count, double *b)
     const sap_system *system = factored;
     for (int i = 0; i < system->island_count; i++) {
         const sap_island *island = &system->islands[i];
-        int done = 0;
-        for (; done + 8 <= count; done += 8)
-            solve_columns(system, island, 8, count, b + done);
-        for (; done + 4 <= count; done += 4)
-            solve_columns(system, island, 4, count, b + done);
-        for (; done + 2 <= count; done += 2)
-            solve_columns(system, island, 2, count, b + done);
-        if (done < count)
-            solve_columns(system, island, 1, count, b + done);
+        const int width = PANEL_QUADS * QUAD_LANES;
+        for (int done = 0; done < count; done += width) {
+            const int left = count - done < width ? count - done : width;
+            if (left > 2 * QUAD_LANES)
+                solve_columns(system, island, PANEL_QUADS, left, count, b + done);
+            else if (left >= QUAD_LANES)
+                solve_columns(system, island, 2, left, count, b + done);
+            else
+                for (int column = done; column < count; column++)
+                    solve_column(system, island, count, b + column);
+        }
     }
 }
 

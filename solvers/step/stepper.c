@@ -5,7 +5,8 @@
 
 enum {
     PAIRS_FOR_A_GEOMETRY = 8,
-    /* Room for the Hessian's envelope, for each pair. A pile of a thousand boxes needs about half of it. */
+    NEAR_PAIRS_FOR_A_PAIR = 8, /* whose bounding boxes overlap */
+    /* Room for the Hessian's envelope, for each pair. */
     FACTOR_ENTRIES_FOR_A_PAIR = 1024
 };
 
@@ -69,13 +70,12 @@ static void take_contacts(tac_stepper *stepper)
     stepper->cache_mask = (unsigned)caches - 1;
     stepper->caches = tac_pool_take(pool, caches, sizeof *stepper->caches);
     stepper->geometry_poses = tac_pool_take(pool, stepper->geometry_count, sizeof *stepper->geometry_poses);
-    stepper->bounds = tac_pool_take(pool, stepper->geometry_count, sizeof *stepper->bounds);
+    if (pairs > 0)
+        tac_broad_phase_reserve(&stepper->near, stepper->geometry_count, NEAR_PAIRS_FOR_A_PAIR * (int)pairs, pool);
     stepper->pairs = tac_pool_take(pool, pairs + 1, sizeof *stepper->pairs);
     stepper->columns = tac_pool_take(pool, pairs * columns, sizeof *stepper->columns);
     stepper->contacts = tac_pool_take(pool, pairs * TAC_MAX_MANIFOLD_POINTS, sizeof *stepper->contacts);
     stepper->rates = tac_pool_take(pool, columns, sizeof *stepper->rates);
-    for (int g = 0; !pool->failed && g < stepper->geometry_count; g++)
-        stepper->bounds[g].geometry = g;
 }
 
 static void take_bodies(tac_stepper *stepper)

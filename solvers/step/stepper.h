@@ -8,18 +8,11 @@
 #ifndef TACTUS_SOLVERS_STEP_STEPPER_H
 #define TACTUS_SOLVERS_STEP_STEPPER_H
 
+#include "solvers/scene/broad_phase.h"
 #include "solvers/step/sap.h"
 
 #include <tactus/manifold.h>
 #include <tactus/step.h>
-
-/* A geometry's bounding ball, and where its shadow on the sweep's direction starts and ends. */
-typedef struct step_bound {
-    double start, end;
-    vec3 centre;
-    double radius;
-    int geometry;
-} step_bound;
 
 /* Caches are found by hashing the pair. Losing one to another pair costs only time. */
 typedef struct step_cache {
@@ -75,7 +68,7 @@ struct tac_stepper {
     sap_system system;
 
     tac_pose *geometry_poses;
-    step_bound *bounds; /* sorted by their start */
+    broad_phase near;
     step_cache *caches;
     unsigned cache_mask;
     step_pair *pairs;         /* max_pairs, and a spare one to try a query in */

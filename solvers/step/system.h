@@ -14,6 +14,9 @@
 
 #include <tactus/sap.h>
 
+/* Right-hand sides are solved for this many quads at a time. */
+enum { PANEL_QUADS = 4 };
+
 typedef struct sap_block {
     int size;
     const int *velocities; /* size */
@@ -72,6 +75,7 @@ typedef struct sap_system {
 
     /* Newton's method. */
     double *gradient, *impulse, *start, *direction;
+    quad *panel; /* PANEL_QUADS for each place */
     int iterations;
     double residual;
     int failed_velocity; /* where the Hessian was singular, or in the island that failed */
