@@ -1,0 +1,236 @@
+/*
+ * Model predictive control: a seven-joint arm tracks a target among ten moving obstacles.
+ * The plant is the contact time step, with dry friction in the joints. The planner's model is the smooth one.
+ */
+#include "examples/example.h"
+
+#include <tactus/collision.h>
+#include <tactus/model_terms.h>
+#include <tactus/step.h>
+#include <tactus/urdf.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    JOINTS = 7,
+    STATE = 2 * JOINTS,
+    OBSTACLES = 10,
+    KNOTS = 30,
+    LAST = KNOTS - 1,
+    TICKS = 1000,
+    STEPS_PER_TICK = 10
+};
+static const double tick = 0.01, knot_step = 0.03, clearance = 0.03;
+
+typedef struct cell {
+    tac_model *arm;
+    tac_posture *posture;
+    tac_stepper *plant;
+    tac_evaluator *gauge; /* measures the plant's clearance */
+    double *gaps;
+    tac_shape *shapes[3];
+    tac_geometry obstacles[OBSTACLES];
+    int tool, first_obstacle;
+    double friction[JOINTS];
+
+    tac_trajectory *plan;
+    tac_collision *collision;
+    tac_frame_term *tracking;
+} cell;
+
+/* What each tick leaves for the page. */
+typedef struct moment {
+    double q[JOINTS], least_gap, miss, milliseconds;
+} moment;
+
+static tac_pose target_at(double time)
+{
+    const double bearing = 0.9 * sin(0.8 * time);
+    return tac_pose_at(0.6 * cos(bearing), 0.6 * sin(bearing), 0.5 + 0.15 * sin(1.3 * time));
+}
+
+/* The obstacles close in, and then circle the arm both ways, bobbing and tumbling. */
+static tac_pose obstacle_at(int index, double time)
+{
+    const double bearing = 0.63 * index + (index % 2 ? 0.35 : -0.3) * time, radius = 0.68 + 0.5 * exp(-time);
+    const tac_vec3 position = {radius * cos(bearing), radius * sin(bearing), 0.55 + 0.3 * sin(0.5 * time + 2 * index)};
+    return (tac_pose){position, tac_quaternion_from_rotation_vector((tac_vec3){index, 0.4 * time, 0})};
+}
+
+static void build_cell(cell *c)
+{
+    static const char *const names[OBSTACLES] = {"ball 1", "box 1",  "rod 1", "ball 2", "box 2",
+                                                 "rod 2",  "ball 3", "box 3", "rod 3",  "ball 4"};
+    check(tac_urdf_read(example_data("arm.urdf"), NULL, &c->arm));
+    check(tac_model_find_body(c->arm, "tool", &c->tool));
+    check(tac_posture_create(c->arm, &c->posture));
+    check(tac_stepper_create(c->arm, NULL, &c->plant));
+    check(tac_stepper_set_time_step(c->plant, tick / STEPS_PER_TICK));
+    for (int index = 0, joint; index < tac_model_body_count(c->arm); index++) {
+        tac_body body;
+        check(tac_model_body(c->arm, index, &body));
+        check(tac_model_joint_indices(c->arm, index, NULL, &joint));
+        if (joint >= 0)
+            c->friction[joint] = body.joint.friction;
+    }
+    check(tac_shape_sphere(0.06, &c->shapes[0]));
+    check(tac_shape_box((tac_vec3){0.12, 0.1, 0.08}, &c->shapes[1]));
+    check(tac_shape_capsule(0.03, 0.15, &c->shapes[2]));
+    c->first_obstacle = tac_model_geometry_count(c->arm);
+    for (int i = 0; i < OBSTACLES; i++)
+        c->obstacles[i] =
+            (tac_geometry){.name = names[i], .body = TAC_WORLD, .shape = c->shapes[i % 3], .offset = obstacle_at(i, 0)};
+}
+
+static void build_planner(cell *c, const double *start)
+{
+    check(tac_trajectory_create_for_model(c->arm, knot_step, KNOTS, &c->plan));
+    check(tac_trajectory_limit_joints(c->plan, c->arm));
+    check(tac_trajectory_limit_efforts(c->plan, c->arm));
+    check(tac_trajectory_set_start(c->plan, start));
+    check(tac_trajectory_guess_joint_line(c->plan, c->arm, start));
+    check(tac_trajectory_set_reference(c->plan, 0, LAST, start, NULL));
+    check(tac_trajectory_set_weights(c->plan, 0, LAST,
+                                     (double[]){0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1},
+                                     (double[]){1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 1e-2, 1e-2}));
+    const tac_frame_goal goal = {.body = c->tool, .pose = target_at(0), .kind = TAC_TERM_LEAST_SQUARES, .weight = 300};
+    check(tac_trajectory_add_frame_goal(c->plan, c->arm, 1, LAST, &goal, &c->tracking));
+
+    const tac_collision_set set = {.model = c->arm, .geometries = c->obstacles, .geometry_count = OBSTACLES};
+    tac_collision_options avoid = tac_collision_default_options();
+    avoid.measure = TAC_MEASURE_DISTANCE;
+    avoid.clearance = clearance;
+    check(tac_trajectory_add_collision(c->plan, &set, NULL, &avoid, &c->collision));
+
+    tac_evaluator_options measure = tac_evaluator_default_options();
+    measure.measure = TAC_MEASURE_DISTANCE;
+    measure.cutoff = 0.1;
+    check(tac_evaluator_create(&set, &measure, &c->gauge));
+    c->gaps = calloc(tac_evaluator_jacobian_sparsity(c->gauge).row_count, sizeof *c->gaps);
+}
+
+/* Two iterations a tick are enough, since each solve goes on from the last. */
+static void replan(const cell *c, double time, const double *state)
+{
+    double holding[JOINTS];
+    check(tac_posture_set_positions(c->posture, state));
+    check(tac_posture_inverse_dynamics(c->posture, NULL, NULL, holding));
+    check(tac_trajectory_set_reference(c->plan, 0, LAST, NULL, holding));
+    check(tac_trajectory_set_start(c->plan, state));
+    for (int knot = 0; knot < KNOTS; knot++) {
+        const tac_pose target = target_at(time + knot * knot_step);
+        check(tac_frame_term_set_pose(c->tracking, knot, knot, &target));
+        for (int i = 0; i < OBSTACLES; i++) {
+            const tac_pose forecast = obstacle_at(i, time + knot * knot_step);
+            check(tac_collision_set_pose(c->collision, knot, knot, c->first_obstacle + i, &forecast));
+        }
+    }
+    tac_trajectory_options options = tac_trajectory_default_options();
+    options.max_iterations = 2;
+    options.initial_penalty = 1e5;
+    const tac_status status = tac_trajectory_solve(c->plan, &options, NULL);
+    check(status == TAC_ITERATION_LIMIT ? TAC_OK : status);
+}
+
+/* Runs the plant for a tick on the plan's first torques, plus what friction will take. Returns the least gap on the
+ * way. */
+static double drive(const cell *c, double time, double *state)
+{
+    const double *planned = tac_trajectory_control(c->plan, 0), *speeds = tac_trajectory_state(c->plan, 1) + JOINTS;
+    double torques[JOINTS], next[STATE], least = INFINITY;
+    for (int j = 0; j < JOINTS; j++)
+        torques[j] = planned[j] + c->friction[j] * tanh(speeds[j] / 0.02);
+    for (int step = 1; step <= STEPS_PER_TICK; step++) {
+        check(tac_step(c->plant, state, torques, next, NULL));
+        memcpy(state, next, sizeof next);
+        for (int i = 0; i < OBSTACLES; i++) {
+            const tac_pose pose = obstacle_at(i, time + step * tick / STEPS_PER_TICK);
+            check(tac_evaluator_set_offset(c->gauge, c->first_obstacle + i, &pose));
+        }
+        check(tac_evaluator_evaluate(c->gauge, state, c->gaps));
+        for (int row = tac_evaluator_jacobian_sparsity(c->gauge).row_count - 1; row >= 0; row--)
+            least = fmin(least, c->gaps[row]);
+    }
+    return least;
+}
+
+static double miss_at(const cell *c, double time)
+{
+    tac_pose tool;
+    check(tac_posture_body_pose(c->posture, c->tool, &tool));
+    const tac_vec3 target = target_at(time).position;
+    return hypot(tool.position.x - target.x, hypot(tool.position.y - target.y, tool.position.z - target.z));
+}
+
+static void write_page(const cell *c, const moment *history)
+{
+    tac_view *view;
+    check(tac_view_create("An arm tracks a target among moving obstacles", &view));
+    check(tac_posture_add_to_view(c->posture, view));
+    for (int i = 0; i < OBSTACLES; i++)
+        check(tac_view_add_shape(view, c->obstacles[i].name, c->obstacles[i].shape, NULL,
+                                 &(tac_view_style){.colour = 0x9aa5b1}));
+    for (int t = 0; t < TICKS; t += 2) {
+        check(tac_view_begin_frame(view, t * tick));
+        check(tac_posture_set_positions(c->posture, history[t].q));
+        check(tac_posture_draw(c->posture, view));
+        for (int i = 0; i < OBSTACLES; i++)
+            check(tac_view_set_pose(view, c->obstacles[i].name, (tac_pose[]){obstacle_at(i, t * tick)}));
+        check(tac_view_draw_points(view, "target", (tac_vec3[]){target_at(t * tick).position}, 1,
+                                   &(tac_view_style){.colour = 0xe03030, .radius = 0.02}));
+        check(tac_view_plot(view, "least gap (m)", history[t].least_gap));
+        check(tac_view_plot(view, "distance to the target (m)", history[t].miss));
+        check(tac_view_plot(view, "replanning (ms)", history[t].milliseconds));
+    }
+    example_save(view);
+    tac_view_destroy(view);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(int argc, char **argv)
+{
+    example_begin(argc, argv, "An arm tracks a target among ten moving obstacles, replanning every 10 ms.", NULL);
+    static moment history[TICKS];
+    static double times[TICKS], misses[TICKS];
+    double state[STATE] = {0, 0.2, 0, 1.6, 0, 0.5, 0}, least = INFINITY;
+    cell c = {0};
+    build_cell(&c);
+    build_planner(&c, state);
+
+    for (int t = 0; t < TICKS; t++) {
+        moment *now = &history[t];
+        memcpy(now->q, state, sizeof now->q);
+        const double start = example_seconds();
+        check(tac_trajectory_shift(c.plan, t > 0 ? tick : 0));
+        replan(&c, t * tick, state);
+        times[t] = now->milliseconds = 1e3 * (example_seconds() - start);
+        misses[t] = now->miss = miss_at(&c, t * tick);
+        now->least_gap = drive(&c, t * tick, state);
+        least = fmin(least, now->least_gap);
+    }
+    qsort(times, TICKS, sizeof *times, ascending);
+    qsort(misses, TICKS, sizeof *misses, ascending);
+    printf("%d pairs at each of %d knots; replanning takes %.2f ms at the median and %.2f ms at worst\n",
+           tac_evaluator_jacobian_sparsity(c.gauge).row_count, KNOTS, times[TICKS / 2], times[TICKS - 1]);
+    claim(least > clearance / 2, "nothing collides: the least clearance is %.1f mm, of %.0f planned", 1e3 * least,
+          1e3 * clearance);
+    claim(misses[TICKS / 2] < 0.03, "the tool is %.1f mm from its target at the median", 1e3 * misses[TICKS / 2]);
+    write_page(&c, history);
+
+    free(c.gaps);
+    tac_evaluator_destroy(c.gauge);
+    tac_trajectory_destroy(c.plan);
+    tac_stepper_destroy(c.plant);
+    tac_posture_destroy(c.posture);
+    tac_model_destroy(c.arm);
+    for (int i = 0; i < 3; i++)
+        tac_shape_destroy(c.shapes[i]);
+    return example_end();
+}
