@@ -103,6 +103,7 @@ static tac_collision *keep_clear(const job *j, tac_trajectory *trajectory)
     options.clearance = clearance;
     options.swept = true;
     options.pieces = 2;
+    options.margin = 0.002;
     tac_collision *collision;
     check(
         tac_trajectory_add_collision(trajectory, &(tac_collision_set){.model = j->model}, NULL, &options, &collision));
@@ -137,8 +138,9 @@ static void plan(const job *j, const double *start, const double *goal)
     claim(!verdict.clear, "the guess collides: %s", tac_last_message());
 
     tac_trajectory_options options = tac_trajectory_default_options();
-    options.log = j->verbose ? tac_trajectory_print_progress : NULL;
+    options.log = j->verbose ? tac_trajectory_print_iteration : NULL;
     options.cost_tolerance = 1e-2;
+    options.initial_penalty = 10;
     tac_trajectory_result result;
     const double began = example_seconds();
     const tac_status status = tac_trajectory_solve(trajectory, &options, &result);
@@ -150,7 +152,7 @@ static void plan(const job *j, const double *start, const double *goal)
 
     tac_view *view;
     check(tac_view_create("An arm moves a box between compartments", &view));
-    check(tac_collision_record(collision, view));
+    check(tac_view_add_trajectory(view, collision));
     example_save(view);
     tac_view_destroy(view);
     tac_trajectory_destroy(trajectory);
