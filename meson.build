@@ -17,6 +17,10 @@ add_project_arguments(
   # Wide vectors are passed only to inlined functions, so their calling convention does not matter.
   '-Wno-psabi',
   language: 'c')
+# A build that is not meant to be fast compiles several times sooner without forced inlining.
+if get_option('optimization') in ['g', '1', 's']
+  add_project_arguments('-DTAC_PLAIN_INLINE', language: 'c')
+endif
 includes = include_directories('include', '.')
 find = ['sh', '-c', 'find "$@" 2>/dev/null | sort', 'find']
 
@@ -44,12 +48,15 @@ sources += custom_target(input: page_sources, output: 'page.c',
 
 # Each kernel is compiled for every instruction set, and lib/instruction_set.h chooses among them at run time.
 variants = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64'
-  variants += {
-    'avx2': ['-DTAC_KERNEL_AVX2', '-mavx2', '-mfma'],
-    'avx512': ['-DTAC_KERNEL_AVX512', '-mavx512f', '-mavx512dq', '-mavx512vl', '-mfma'],
-  }
-endif
+missing_variants = []
+foreach name, flags : {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mfma']}
+  if host_machine.cpu_family() == 'x86_64' and name in get_option('instruction_sets')
+    variants += {name: ['-DTAC_KERNEL_' + name.to_upper()] + flags}
+  else
+    missing_variants += '-DTAC_WITHOUT_' + name.to_upper()
+  endif
+endforeach
+library_arguments += missing_variants
 kernels = []
 foreach name, arguments : variants
   kernels += static_library('kernels_' + name, kernel_sources, include_directories: includes,
@@ -81,7 +88,7 @@ endforeach
 
 # The programs link the static library: the tests reach private functions, and the rest run from anywhere.
 tactus_static = declare_dependency(link_with: libraries.get_static_lib(), include_directories: includes,
-  dependencies: library_dependencies)
+  compile_args: missing_variants, dependencies: library_dependencies)
 command_line = static_library('command_line', 'support/command_line.c', include_directories: includes, build_by_default: false)
 foreach folder : ['examples', 'tests', 'bench']
   wanted = get_option(folder == 'bench' ? 'benchmarks' : folder)

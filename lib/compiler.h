@@ -3,7 +3,11 @@
 #define TACTUS_LIB_COMPILER_H
 
 /* For code that must fold at fixed sizes, or whose callbacks must become direct calls. */
+#if defined(__OPTIMIZE__) && !defined(TAC_PLAIN_INLINE)
 #define TAC_INLINE static inline __attribute__((always_inline))
+#else
+#define TAC_INLINE static inline
+#endif
 
 #define TAC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TAC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

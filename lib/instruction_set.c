@@ -9,27 +9,32 @@ atomic_int tac_chosen_instruction_set = -1;
 
 static const char *const names[] = {"baseline", "avx2", "avx512"};
 
-static tac_instruction_set widest_supported(void)
+/* Whether both this build and this processor have it. */
+static bool is_available(int set)
 {
 #if defined(__x86_64__)
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512vl");
-        return wide ? TAC_INSTRUCTION_SET_AVX512 : TAC_INSTRUCTION_SET_AVX2;
-    }
+#if !defined(TAC_WITHOUT_AVX512)
+    if (set == TAC_INSTRUCTION_SET_AVX512)
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vl");
 #endif
-    return TAC_INSTRUCTION_SET_BASELINE;
+#if !defined(TAC_WITHOUT_AVX2)
+    if (set == TAC_INSTRUCTION_SET_AVX2)
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#endif
+#endif
+    return set == TAC_INSTRUCTION_SET_BASELINE;
 }
 
 static int first_choice(void)
 {
-    const int widest = (int)widest_supported();
-    const char *wanted = getenv("TACTUS_INSTRUCTION_SET");
-    for (int set = 0; wanted && set < widest; set++)
-        if (strcmp(wanted, names[set]) == 0)
-            return set;
-    return widest;
+    const char *cap = getenv("TACTUS_INSTRUCTION_SET");
+    int choice = TAC_INSTRUCTION_SET_BASELINE;
+    for (int set = 1; set < TAC_LENGTH(names) && !(cap && strcmp(cap, names[set - 1]) == 0); set++)
+        if (is_available(set))
+            choice = set;
+    return choice;
 }
 
 tac_instruction_set tac_current_instruction_set(void)
@@ -43,8 +48,8 @@ tac_instruction_set tac_current_instruction_set(void)
 tac_status tac_use_instruction_set(tac_instruction_set set)
 {
     TAC_TRY(require_index((int)set, TAC_LENGTH(names), "the instruction set"));
-    if (set > widest_supported())
-        return TAC_FAIL(TAC_UNSUPPORTED, "this processor lacks %s", names[set]);
+    if (!is_available((int)set))
+        return TAC_FAIL(TAC_UNSUPPORTED, "this processor or this build lacks %s", names[set]);
     atomic_store(&tac_chosen_instruction_set, (int)set);
     return TAC_OK;
 }

@@ -35,15 +35,22 @@ TAC_INLINE int chosen_instruction_set(void)
     return TAC_LIKELY(chosen >= 0) ? chosen : (int)tac_current_instruction_set();
 }
 
-#if defined(__x86_64__)
+/* A variant that the build leaves out is never chosen, and the baseline stands in for its name. */
+#if defined(__x86_64__) && !defined(TAC_WITHOUT_AVX2)
+#define TAC_AVX2_KERNEL(name) name##_avx2
+#else
+#define TAC_AVX2_KERNEL(name) name##_baseline
+#endif
+#if defined(__x86_64__) && !defined(TAC_WITHOUT_AVX512)
+#define TAC_AVX512_KERNEL(name) name##_avx512
+#else
+#define TAC_AVX512_KERNEL(name) name##_baseline
+#endif
+
 #define TAC_DECLARE_KERNEL(type, name) extern type name##_baseline, name##_avx2, name##_avx512
 #define TAC_SELECT_KERNEL(name)                                                                                        \
-    (chosen_instruction_set() == TAC_INSTRUCTION_SET_AVX512 ? &name##_avx512                                           \
-     : chosen_instruction_set() == TAC_INSTRUCTION_SET_AVX2 ? &name##_avx2                                             \
+    (chosen_instruction_set() == TAC_INSTRUCTION_SET_AVX512 ? &TAC_AVX512_KERNEL(name)                                 \
+     : chosen_instruction_set() == TAC_INSTRUCTION_SET_AVX2 ? &TAC_AVX2_KERNEL(name)                                   \
                                                             : &name##_baseline)
-#else
-#define TAC_DECLARE_KERNEL(type, name) extern type name##_baseline
-#define TAC_SELECT_KERNEL(name) (&name##_baseline)
-#endif
 
 #endif

@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
 # Unoptimised, since what is tested here is the packaging.
-library_alone=(--buildtype=plain -Dtests=disabled -Dbenchmarks=disabled -Dexamples=disabled)
+library_alone=(--buildtype=plain -Dinstruction_sets= -Dtests=disabled -Dbenchmarks=disabled -Dexamples=disabled)
 
 quietly() {
     "$@" >"$work/log" 2>&1 || { cat "$work/log" && return 1; }
@@ -57,6 +57,6 @@ mkdir -p user/subprojects
 cp "$here/subproject/meson.build" "$here/plan.c" user
 printf '[wrap-git]\nurl = file://%s\nrevision = HEAD\n\n[provide]\ndependency_names = tactus\n' "$work/checkout" \
     >user/subprojects/tactus.wrap
-quietly meson setup user/build user --buildtype=plain --force-fallback-for=tactus
+quietly meson setup user/build user --buildtype=plain --force-fallback-for=tactus -Dtactus:instruction_sets=
 quietly ninja -C user/build
 user/build/plan
