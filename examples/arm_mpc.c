@@ -55,8 +55,8 @@ static tac_pose target_at(double time)
 /* The obstacles close in, and then circle the arm both ways, bobbing and tumbling. */
 static tac_pose obstacle_at(int index, double time)
 {
-    const double bearing = 0.63 * index + (index % 2 ? 0.35 : -0.3) * time, radius = 0.68 + 0.5 * exp(-time);
-    const tac_vec3 position = {radius * cos(bearing), radius * sin(bearing), 0.55 + 0.3 * sin(0.5 * time + 2 * index)};
+    const double bearing = 0.63 * index + (index % 2 ? 0.35 : -0.3) * time, radius = 0.62 + 0.5 * exp(-time);
+    const tac_vec3 position = {radius * cos(bearing), radius * sin(bearing), 0.5 + 0.22 * sin(0.5 * time + 2 * index)};
     return (tac_pose){position, tac_quaternion_from_rotation_vector((tac_vec3){index, 0.4 * time, 0})};
 }
 

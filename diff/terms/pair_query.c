@@ -5,6 +5,8 @@
 #include "lib/dense.h"
 #include "lib/status.h"
 
+enum { SMALLEST_BATCH = 4 };
+
 void tac_pair_set_place_scenery(const pair_set *set, const placement *at)
 {
     for (int i = 0; i < set->geometry_count; i++)
@@ -57,6 +59,25 @@ tac_status tac_pair_set_blame(const pair_set *set, int pair, tac_status status)
                     set->geometries[set->pairs[pair].b].name, tac_last_message());
 }
 
+/* Too few pairs to fill the lanes of a batch. */
+static tac_status query_alphas_singly(pair_set *set, const pair_memory *memory, bool with_gradients)
+{
+    for (int i = 0; i < set->chosen_count; i++) {
+        const int pair = set->chosen[i];
+        const tac_pair *q = &set->questions[i];
+        tac_proximity_cache *cache = &memory->alpha_caches[pair];
+        tac_proximity_result result;
+        const tac_status status =
+            with_gradients ? tac_proximity_gradient(q->a, &q->pose_a, q->b, &q->pose_b, &set->proximity, cache, &result,
+                                                    set->gradients + i * PAIR_COLUMNS)
+                           : tac_proximity(q->a, &q->pose_a, q->b, &q->pose_b, &set->proximity, cache, &result);
+        TAC_TRY(tac_pair_set_blame(set, pair, status));
+        memory->normals[pair] = result.normal;
+        set->values[i] = result.alpha;
+    }
+    return TAC_OK;
+}
+
 static tac_status query_alphas(pair_set *set, const pair_memory *memory, bool with_gradients)
 {
     for (int i = 0; i < set->chosen_count; i++)
@@ -95,6 +116,8 @@ tac_status tac_pair_set_query(pair_set *set, tac_measure measure, const pair_mem
         return TAC_OK;
     for (int i = 0; i < set->chosen_count; i++)
         set->questions[i] = question_of(set, set->chosen[i]);
+    if (measure == TAC_MEASURE_ALPHA && set->chosen_count < SMALLEST_BATCH)
+        return query_alphas_singly(set, memory, with_gradients);
     const tac_status status = measure == TAC_MEASURE_ALPHA ? query_alphas(set, memory, with_gradients)
                                                            : query_distances(set, memory, with_gradients);
     for (int i = 0; i < set->chosen_count && status != TAC_OK; i++)

@@ -110,12 +110,9 @@ static tac_status compare(checker *c, const char *derivative, tac_check_function
 static tac_status check_dynamics(checker *c)
 {
     tac_trajectory *trajectory = c->trajectory;
-    const tac_dynamics *dynamics = &trajectory->dynamics;
+
     TAC_TRY(tac_dynamics_step(trajectory, &c->centre.knot, c->outputs));
-    dense_zero(trajectory->space.tangent * trajectory->input_count, c->claimed);
-    const tac_status status = dynamics->jacobian(dynamics->context, &c->centre.knot, c->claimed);
-    if (status != TAC_OK)
-        return tac_callback_failed("dynamics", "Jacobian", &c->centre.knot, status);
+    TAC_TRY(tac_dynamics_jacobian(trajectory, &c->centre.knot, c->claimed));
     return compare(c, "Jacobian", (tac_check_function){evaluate_dynamics, .output_count = trajectory->space.tangent},
                    1e-5);
 }

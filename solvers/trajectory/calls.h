@@ -22,8 +22,21 @@ tac_status tac_dynamics_step(tac_trajectory *trajectory, const tac_knot *knot, d
 /* Writes [A B] at the model's stride. */
 tac_status tac_dynamics_linearise(tac_trajectory *trajectory, const tac_knot *knot, double *step);
 
-/* How many doubles of `stages` those two need. */
-size_t tac_dynamics_scratch_size(const tac_dynamics *dynamics);
+/* Names the first knot at which that was not finite. Only a model that cannot be solved needs to be searched. */
+tac_status tac_dynamics_require_finite_steps(const tac_trajectory *trajectory);
+
+static inline tac_status call_dynamics(const tac_dynamics *dynamics, const tac_knot *knot, double *output)
+{
+    const tac_status status = dynamics->function(dynamics->context, knot, output);
+    return status == TAC_OK ? TAC_OK : tac_callback_failed("dynamics", "function", knot, status);
+}
+
+/* Calls the user's Jacobian of the dynamics. */
+tac_status tac_dynamics_jacobian(const tac_trajectory *trajectory, const tac_knot *knot, double *jacobian);
+
+/* Integrates continuous dynamics over a step. Writes [A B] at the model's stride, unless `step` is NULL. */
+typedef tac_status integrator(const tac_trajectory *trajectory, const tac_knot *knot, double *next, double *step);
+TAC_DECLARE_KERNEL(integrator, tac_runge_kutta);
 
 /* Writes a term's rows. They are finite, except that an inequality may be minus infinity. */
 tac_status tac_term_values(const tac_term *term, const tac_knot *knot, double *values);

@@ -16,6 +16,7 @@ static tac_status solve_model(solver *s)
     const model_settings settings = {s->penalty, s->options.use_hessians, s->blocked_since};
     TAC_TRY(tac_merit_model_costs(s->trajectory, &settings, &offset));
     while (!TAC_SELECT_KERNEL(tac_riccati_solve)(&s->trajectory->model, s->damping, &s->predicted)) {
+        TAC_TRY(tac_dynamics_require_finite_steps(s->trajectory));
         s->damping = larger(10 * s->damping, least_damping);
         if (s->damping > greatest_damping)
             return TAC_FAIL(TAC_STALLED, "the derivatives overflow after %d iterations", s->iterations);

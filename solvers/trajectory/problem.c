@@ -80,7 +80,7 @@ static void take_arrays(tac_trajectory *t)
     t->row = take(t, 1, stride);
     t->hessian = take(t, columns, columns);
     t->landing = take(t, 1, size);
-    t->stages = take(t, 1, tac_dynamics_scratch_size(&t->dynamics));
+    t->stages = take(t, 4, tangent * stride + size);
     t->gradient = take(t, 1, columns);
     for (int level = 0; level < 2; level++)
         t->moved[level] = take(t, 1, size + controls);

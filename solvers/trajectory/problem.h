@@ -70,7 +70,7 @@ struct tac_trajectory {
     double *hessian;  /* columns x columns */
     double *landing;  /* a state */
     double *moved[2]; /* a state or a control each, for two levels of differences */
-    double *stages;   /* for Runge-Kutta */
+    double *stages;   /* four steps of the model and four states, for Runge-Kutta */
     double *gradient; /* columns */
     memory_pool pool;
 };

@@ -1,10 +1,8 @@
-#include "solvers/trajectory/riccati.h"
+#include "solvers/trajectory/padded.h"
 
 #include "lib/dense.h"
 
 #include <float.h>
-
-typedef double block __attribute__((vector_size(RICCATI_BLOCK * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* One tile of c = start + sign a'b: RICCATI_BLOCK rows by `width` blocks, held in registers. */
 TAC_INLINE void multiply_tile(int width, int inner, int stride, double sign, const double *a, const double *b,
@@ -38,18 +36,6 @@ TAC_INLINE void multiply(int rows, int inner, int stride, bool upper, double sig
     }
 }
 
-TAC_INLINE void add_row(int stride, double scale, const double *from, double *to)
-{
-    for (int j = 0; j < stride / RICCATI_BLOCK; j++)
-        ((block *)to)[j] += scale * ((const block *)from)[j];
-}
-
-TAC_INLINE void scale_row(int stride, double scale, double *row)
-{
-    for (int j = 0; j < stride / RICCATI_BLOCK; j++)
-        ((block *)row)[j] *= scale;
-}
-
 /* Copies the upper triangle into rows `first` to `end` of the lower. */
 TAC_INLINE void mirror(int first, int end, int stride, double *q)
 {
@@ -67,10 +53,10 @@ TAC_INLINE bool factor_controls(const riccati *model, double *rows)
         const int column = model->tangent + i;
         const double diagonal = row[column];
         for (int j = 0; j < i; j++)
-            add_row(stride, -rows[j * stride + column], rows + j * stride, row);
+            padded_add(stride, -rows[j * stride + column], rows + j * stride, row);
         if (!(row[column] > 16 * DBL_EPSILON * fabs(diagonal)))
             return false;
-        scale_row(stride, 1 / sqrt(row[column]), row);
+        padded_scale(stride, 1 / sqrt(row[column]), row, row);
     }
     return true;
 }
@@ -84,8 +70,8 @@ TAC_INLINE void write_policy(const riccati *model, int knot, double *rows)
         double *row = rows + i * stride;
         const double inverse = 1 / row[tangent + i];
         for (int j = i + 1; j < controls; j++)
-            add_row(stride, row[tangent + j], rows + j * stride, row);
-        scale_row(stride, -inverse, row);
+            padded_add(stride, row[tangent + j], rows + j * stride, row);
+        padded_scale(stride, -inverse, row, row);
         dense_copy(tangent, row, gain + i * tangent);
         feedforward[i] = row[tangent + controls];
         dense_zero(controls, row + tangent); /* so that adding this row leaves the factor in those above */
@@ -126,5 +112,5 @@ bool TAC_KERNEL(tac_riccati_solve)(const riccati *model, double damping, double 
         write_policy(model, knot, rows);
     }
     *change = constant;
-    return isfinite(constant);
+    return isfinite(constant) && dense_is_finite(tangent * stride, value);
 }

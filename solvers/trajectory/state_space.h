@@ -48,6 +48,17 @@ void tac_space_copy(const state_space *space, const double *state, double *copy)
 void tac_space_displace(const state_space *space, const double *state, const double *displacement, double scale,
                         double *moved);
 
+/* The same, without a call if there is no quaternion. */
+static inline void space_displace(const state_space *space, const double *state, const double *displacement,
+                                  double scale, double *moved)
+{
+    if (space->quaternion_count > 0)
+        tac_space_displace(space, state, displacement, scale, moved);
+    else
+        for (int i = 0; i < space->size; i++)
+            moved[i] = state[i] + scale * displacement[i];
+}
+
 /* Writes the displacement that takes `from` to `to`, turning the shorter way. */
 void tac_space_difference(const state_space *space, const double *to, const double *from, double *displacement);
 
