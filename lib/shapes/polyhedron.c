@@ -42,7 +42,11 @@ void tac_polyhedron_reserve(tac_polyhedron *polyhedron, tac_loop_counts capacity
 
 static void fill_map(tac_cube_map *map, const vec3 *points, int count, const int *start, const int *neighbours)
 {
-    const int resolution = map->resolution = map_resolution(count);
+    /* A climb to the apex of a fine cone looks at every point. Fewer cells keep the work linear in that case too. */
+    int degree = 1;
+    for (int i = 0; i < count; ++i)
+        degree = start[i + 1] - start[i] > degree ? start[i + 1] - start[i] : degree;
+    const int resolution = map->resolution = (int)smaller(map_resolution(count), 12 * sqrt((double)count / degree));
     int *cell = map->cells, best = 0;
     for (int side = 0; side < 6; ++side) {
         for (int i = 0; i < resolution * resolution; ++i) {
@@ -75,6 +79,17 @@ int tac_confirm_farthest(const vec3 *points, int count, const int *start, const 
     return best;
 }
 
+/* The ends of a very short edge say little of its direction, but the faces that meet in it do. */
+static vec3 edge_direction(const tac_linked_loops *linked, int corner)
+{
+    const tac_loops *loops = &linked->loops;
+    const vec3 start = corner_point(loops, corner), along = vec3_sub(corner_point(loops, linked->twins[corner]), start);
+    const vec3 crease = vec3_cross(loops->planes[linked->corner_faces[corner]].normal,
+                                   loops->planes[face_across(linked, corner)].normal);
+    const vec3 direction = vec3_norm(along) <= 1e-3 * vec3_norm(start) * vec3_norm(crease) ? crease : along;
+    return vec3_norm(direction) > 0 ? vec3_unit(direction) : vec3_axis(0);
+}
+
 static void build_edges(tac_polyhedron *polyhedron, const tac_linked_loops *linked)
 {
     const tac_loops *loops = &linked->loops;
@@ -86,13 +101,12 @@ static void build_edges(tac_polyhedron *polyhedron, const tac_linked_loops *link
         if (twin < c)
             continue;
         const vec3 along = vec3_sub(corner_point(loops, twin), corner_point(loops, c));
-        const double length = vec3_norm(along);
         polyhedron->corner_edges[c] = polyhedron->corner_edges[twin] = polyhedron->edge_count;
         polyhedron->edges[polyhedron->edge_count++] =
             (tac_edge){.vertices = {loops->corners[c], loops->corners[twin]},
                        .faces = {linked->corner_faces[c], face_across(linked, c)},
-                       .direction = length > 0 ? vec3_unit(along) : vec3_axis(0),
-                       .length = length};
+                       .direction = edge_direction(linked, c),
+                       .length = vec3_norm(along)};
     }
 }
 

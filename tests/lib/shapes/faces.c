@@ -217,3 +217,27 @@ Test(faces, are_read_in_the_frame_of_the_body)
     }
     tac_shape_destroy(shape);
 }
+
+/* Slightly wrong rows split each corner of an octahedron into vertices about 1e-12 apart. */
+Test(faces, short_edges_lie_along_both_their_faces)
+{
+    random_stream stream = {10};
+    int short_edges = 0;
+    for (int trial = 0; trial < 20; ++trial) {
+        vec3 normals[8];
+        double offsets[8];
+        for (int i = 0; i < 8; ++i) {
+            normals[i] = (vec3){i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1};
+            offsets[i] = 1 + random_uniform(&stream, 0, 1e-11);
+        }
+        tac_shape *shape = posed_polytope(normals, offsets, 8, random_pose(&stream, 0.1));
+        const tac_polyhedron *p = &shape->polyhedron;
+        for (const tac_edge *edge = p->edges; edge < p->edges + p->edge_count; ++edge) {
+            const vec3 crease = vec3_cross(p->normals[edge->faces[0]], p->normals[edge->faces[1]]);
+            assert_vec3_near(edge->direction, vec3_unit(crease), 1e-10);
+            short_edges += edge->length < 1e-10;
+        }
+        assert_faces(shape, 8, 6);
+    }
+    cr_assert(short_edges > 20);
+}
