@@ -29,7 +29,7 @@ static void add_geometry(tac_scene *scene, int body, const tac_shape *shape)
 {
     char name[16];
     (void)snprintf(name, sizeof name, "%d", body);
-    const tac_scene_geometry geometry = tac_scene_default_geometry(name, body, shape);
+    const tac_named_geometry geometry = tac_scene_default_geometry(name, body, shape);
     bench_check(tac_scene_add_geometry(scene, &geometry, NULL));
 }
 

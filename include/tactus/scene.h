@@ -38,7 +38,7 @@ typedef enum tac_contact_mode {
 } tac_contact_mode;
 
 /** A shape on a body. Start from tac_scene_default_geometry(). */
-typedef struct tac_scene_geometry {
+typedef struct tac_named_geometry {
     const char *name;       /**< Not empty, and unique in the scene, which keeps a copy. */
     int body;               /**< An index into a query's poses, or -1 for the world. */
     const tac_shape *shape; /**< Borrowed. A change of its parameters shows in the next query. */
@@ -47,7 +47,7 @@ typedef struct tac_scene_geometry {
     uint32_t groups;        /**< A bit for each group that it belongs to. Default 1. */
     uint32_t mask;          /**< The groups that it collides with; each of a pair must accept the other. Default all. */
     bool enabled;           /**< False leaves it out of every query. Default true. */
-} tac_scene_geometry;
+} tac_named_geometry;
 
 /** Settings of a query on a scene. */
 typedef struct tac_scene_options {
@@ -82,10 +82,10 @@ TAC_API tac_status tac_scene_create(tac_scene **scene);
 TAC_API void tac_scene_destroy(tac_scene *scene);
 
 /** An enabled geometry with no offset, which follows the scene's mode and collides with everything. */
-TAC_API tac_scene_geometry tac_scene_default_geometry(const char *name, int body, const tac_shape *shape);
+TAC_API tac_named_geometry tac_scene_default_geometry(const char *name, int body, const tac_shape *shape);
 
 /** Adds a geometry. Indices count up from 0; @p index may be NULL. @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY */
-TAC_API tac_status tac_scene_add_geometry(tac_scene *scene, const tac_scene_geometry *geometry, int *index);
+TAC_API tac_status tac_scene_add_geometry(tac_scene *scene, const tac_named_geometry *geometry, int *index);
 
 /** The number of geometries; 0 for NULL. */
 TAC_API int tac_scene_geometry_count(const tac_scene *scene);
@@ -94,19 +94,19 @@ TAC_API int tac_scene_geometry_count(const tac_scene *scene);
 TAC_API tac_status tac_scene_find_geometry(const tac_scene *scene, const char *name, int *index);
 
 /** Reads a geometry. Its name belongs to the scene. */
-TAC_API tac_status tac_scene_get_geometry(const tac_scene *scene, int index, tac_scene_geometry *geometry);
+TAC_API tac_status tac_scene_geometry(const tac_scene *scene, int index, tac_named_geometry *geometry);
 
 /** Changes anything of a geometry but its name: switches it off, or moves it to another body. Allocates nothing. */
-TAC_API tac_status tac_scene_set_geometry(tac_scene *scene, int index, const tac_scene_geometry *geometry);
+TAC_API tac_status tac_scene_set_geometry(tac_scene *scene, int index, const tac_named_geometry *geometry);
 
 /** Sets the mode, single-point or multi-point, of the geometries that have none of their own. */
 TAC_API tac_status tac_scene_set_mode(tac_scene *scene, tac_contact_mode mode);
 
 /** Filters out a pair of geometries, or lets it in again. Only the former may allocate. @retval TAC_OUT_OF_MEMORY */
-TAC_API tac_status tac_scene_set_geometries_collide(tac_scene *scene, int geometry_a, int geometry_b, bool collide);
+TAC_API tac_status tac_scene_set_geometry_collision(tac_scene *scene, int geometry_a, int geometry_b, bool enabled);
 
 /** The same for all pairs of geometries that are on two bodies at the time of a query. */
-TAC_API tac_status tac_scene_set_bodies_collide(tac_scene *scene, int body_a, int body_b, bool collide);
+TAC_API tac_status tac_scene_set_collision(tac_scene *scene, int body_a, int body_b, bool enabled);
 
 /** @}
  *  @name Queries
@@ -130,7 +130,7 @@ TAC_API tac_scene_options tac_scene_default_options(void);
 /**
  * Finds all contacts, in order of `geometry_a` and then `geometry_b`. Allocates nothing.
  * @param scene The scene.
- * @param poses,body_count Body frame to world frame for each body, within 1e99 m of the origin.
+ * @param poses,pose_count Body frame to world frame for each body, within 1e99 m of the origin.
  * @param options NULL selects the defaults.
  * @param[in,out] workspace It warm-starts each pair from its last query.
  * @param[out] contacts,contact_count An array in the workspace, which lasts until its next query for contacts.
@@ -138,26 +138,26 @@ TAC_API tac_scene_options tac_scene_default_options(void);
  * @retval TAC_STALLED All contacts are given, but the pair that the message names missed the tolerance.
  * @retval TAC_INVALID_ARGUMENT An input is bad, an enabled geometry's body has no pose, or the workspace is too old.
  */
-TAC_API tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int body_count,
+TAC_API tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int pose_count,
                                       const tac_scene_options *options, tac_scene_workspace *workspace,
                                       const tac_scene_contact **contacts, int *contact_count);
 
 /** As tac_scene_contacts(), for every signed distance that is at most `options->margin`. */
-TAC_API tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int body_count,
+TAC_API tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int pose_count,
                                        const tac_scene_options *options, tac_scene_workspace *workspace,
                                        const tac_scene_distance **distances, int *distance_count);
 
 /**
  * Draws an arrow along the normal at each point of contact, in a view's current frame. Those of geometries A and B are
  * named `A+B`, `A+B#1` and so on, and each is hidden in the frames that have no such point.
+ * @param view The recording.
  * @param scene The scene, for its names.
  * @param contacts,contact_count As tac_scene_contacts() gave them.
  * @param length Of the arrows, in metres.
  * @param style NULL selects the defaults.
- * @param[in,out] view The recording.
  */
-TAC_API tac_status tac_scene_draw_contacts(const tac_scene *scene, const tac_scene_contact *contacts, int contact_count,
-                                           double length, const tac_view_style *style, tac_view *view);
+TAC_API tac_status tac_view_draw_contacts(tac_view *view, const tac_scene *scene, const tac_scene_contact *contacts,
+                                          int contact_count, double length, const tac_view_style *style);
 
 /** @} */
 

@@ -5,6 +5,9 @@ enum { MAX_MAP_RESOLUTION = 128 };
 /* Between neighbours that are closer than this share of their length, rounding can hide which way is up. */
 static const double CLOSENESS = 1e-6;
 
+/* Among neighbours this close, the edges themselves come of rounding, and the graph need not be a convex one. */
+static const double COINCIDENCE = 1e-10;
+
 /* About four cells a point, so that a look-up mostly lands on the answer. */
 static int map_resolution(int count)
 {
@@ -61,10 +64,10 @@ static void fill_map(tac_cube_map *map, const vec3 *points, int count, const int
     }
 }
 
-static bool are_close(vec3 a, vec3 b)
+static bool are_within(double share, vec3 a, vec3 b)
 {
     const vec3 gap = vec3_sub(a, b);
-    return vec3_dot(gap, gap) <= CLOSENESS * CLOSENESS * vec3_dot(a, a);
+    return vec3_dot(gap, gap) <= share * share * vec3_dot(a, a);
 }
 
 int tac_confirm_farthest(const vec3 *points, int count, const int *start, const int *neighbours, vec3 direction,
@@ -73,7 +76,8 @@ int tac_confirm_farthest(const vec3 *points, int count, const int *start, const 
     const double noise = 64 * DBL_EPSILON * vec3_norm(points[best]) * vec3_norm(direction);
     for (int i = start[best]; i < start[best + 1]; ++i) {
         const vec3 other = points[neighbours[i]];
-        if (are_close(points[best], other) && vec3_dot(vec3_sub(points[best], other), direction) <= noise)
+        const bool ties = vec3_dot(vec3_sub(points[best], other), direction) <= noise;
+        if (are_within(ties ? CLOSENESS : COINCIDENCE, points[best], other))
             return farthest_by_scan(points, count, direction);
     }
     return best;
@@ -159,7 +163,8 @@ void tac_polyhedron_centre(tac_polyhedron *polyhedron, vec3 centre)
 
     polyhedron->has_close_vertices = polyhedron->has_close_rows = false;
     for (const tac_edge *edge = polyhedron->edges; edge < polyhedron->edges + polyhedron->edge_count; ++edge) {
-        polyhedron->has_close_vertices |= are_close(vertices[edge->vertices[0]], vertices[edge->vertices[1]]);
-        polyhedron->has_close_rows |= are_close(rows[edge->faces[0]], rows[edge->faces[1]]);
+        polyhedron->has_close_vertices |=
+            are_within(CLOSENESS, vertices[edge->vertices[0]], vertices[edge->vertices[1]]);
+        polyhedron->has_close_rows |= are_within(CLOSENESS, rows[edge->faces[0]], rows[edge->faces[1]]);
     }
 }

@@ -34,8 +34,8 @@ static tac_status draw_contact(const tac_scene *scene, const tac_scene_contact *
     return TAC_OK;
 }
 
-tac_status tac_scene_draw_contacts(const tac_scene *scene, const tac_scene_contact *contacts, int contact_count,
-                                   double length, const tac_view_style *style, tac_view *view)
+tac_status tac_view_draw_contacts(tac_view *view, const tac_scene *scene, const tac_scene_contact *contacts,
+                                  int contact_count, double length, const tac_view_style *style)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_REQUIRE_POINTER(view);

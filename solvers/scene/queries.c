@@ -70,13 +70,13 @@ tac_scene_options tac_scene_default_options(void)
     return (tac_scene_options){.margin = 0, .tolerance = tac_distance_default_options().tolerance, .threads = 1};
 }
 
-static tac_status require_query(const tac_scene *scene, const tac_pose *poses, int body_count,
+static tac_status require_query(const tac_scene *scene, const tac_pose *poses, int pose_count,
                                 const tac_scene_options *options, const tac_scene_workspace *workspace)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_REQUIRE_POINTER(workspace);
-    TAC_TRY(require_count(body_count, 0, TAC_MAX_SCENE_GEOMETRIES, "body_count"));
-    TAC_TRY(tac_require_poses(poses, body_count, "poses"));
+    TAC_TRY(require_count(pose_count, 0, TAC_MAX_SCENE_GEOMETRIES, "pose_count"));
+    TAC_TRY(tac_require_poses(poses, pose_count, "poses"));
     TAC_TRY(require_non_negative(options->margin, "margin"));
     TAC_TRY(require_fraction(options->tolerance, "tolerance"));
     TAC_TRY(require_count(options->threads, 1, TAC_MAX_CONTACT_THREADS, "threads"));
@@ -92,18 +92,18 @@ static tac_pose pose_on_body(const tac_pose *body, const tac_pose *offset)
     return (tac_pose){frame_to_world(&placed, offset->position), quaternion_multiply(body->attitude, offset->attitude)};
 }
 
-static tac_status place_geometries(const query *asked, const tac_pose *poses, int body_count)
+static tac_status place_geometries(const query *asked, const tac_pose *poses, int pose_count)
 {
     tac_scene_workspace *workspace = asked->workspace;
     for (int g = 0; g < asked->scene->geometry_count; ++g) {
-        const tac_scene_geometry *geometry = &asked->scene->geometries[g];
+        const tac_named_geometry *geometry = &asked->scene->geometries[g];
         if (!geometry->enabled) {
             workspace->phase.boxes[g] = EMPTY_BOX;
             continue;
         }
-        if (geometry->body >= body_count)
-            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is on body %d, but body_count is %d", geometry->name,
-                            geometry->body, body_count);
+        if (geometry->body >= pose_count)
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "\"%s\" is on body %d, but pose_count is %d", geometry->name,
+                            geometry->body, pose_count);
         const tac_pose pose =
             geometry->body < 0 ? geometry->offset : pose_on_body(&poses[geometry->body], &geometry->offset);
         if (!(vec3_dot(pose.position, pose.position) +
@@ -138,10 +138,10 @@ static void carry_caches_over(tac_scene_workspace *workspace, int count)
     workspace->pair_count = count;
 }
 
-static tac_status find_near_pairs(const query *asked, const tac_pose *poses, int body_count)
+static tac_status find_near_pairs(const query *asked, const tac_pose *poses, int pose_count)
 {
-    TAC_TRY(require_query(asked->scene, poses, body_count, &asked->options, asked->workspace));
-    TAC_TRY(place_geometries(asked, poses, body_count));
+    TAC_TRY(require_query(asked->scene, poses, pose_count, &asked->options, asked->workspace));
+    TAC_TRY(place_geometries(asked, poses, pose_count));
     broad_phase *phase = &asked->workspace->phase;
     const int64_t count = tac_broad_phase_search(phase, tac_scene_accepts_pair, asked->scene);
     if (count > phase->capacity)
@@ -153,7 +153,7 @@ static tac_status find_near_pairs(const query *asked, const tac_pose *poses, int
 
 static tac_pair pair_of(const query *asked, index_pair geometries)
 {
-    const tac_scene_geometry *all = asked->scene->geometries;
+    const tac_named_geometry *all = asked->scene->geometries;
     const tac_pose *poses = asked->workspace->poses;
     return (tac_pair){all[geometries.a].shape, all[geometries.b].shape, poses[geometries.a], poses[geometries.b]};
 }
@@ -228,7 +228,7 @@ static tac_status solve_pairs(const query *asked, pair_solver *solve, void *resu
         }
     }
 
-    const tac_scene_geometry *geometries = asked->scene->geometries;
+    const tac_named_geometry *geometries = asked->scene->geometries;
     for (int i = 0; i < count; ++i)
         if (!pairs[i].is_solved)
             return TAC_FAIL(TAC_STALLED, "the distance between \"%s\" and \"%s\" was not found to tolerance",
@@ -236,26 +236,26 @@ static tac_status solve_pairs(const query *asked, pair_solver *solve, void *resu
     return TAC_OK;
 }
 
-tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int body_count,
+tac_status tac_scene_contacts(const tac_scene *scene, const tac_pose *poses, int pose_count,
                               const tac_scene_options *options, tac_scene_workspace *workspace,
                               const tac_scene_contact **contacts, int *contact_count)
 {
     TAC_REQUIRE_POINTER(contacts);
     TAC_REQUIRE_POINTER(contact_count);
     const query asked = {scene, options ? *options : tac_scene_default_options(), workspace};
-    TAC_TRY(find_near_pairs(&asked, poses, body_count));
+    TAC_TRY(find_near_pairs(&asked, poses, pose_count));
     *contacts = workspace->contacts;
     return solve_pairs(&asked, solve_contact, workspace->contacts, sizeof(tac_scene_contact), contact_count);
 }
 
-tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int body_count,
+tac_status tac_scene_distances(const tac_scene *scene, const tac_pose *poses, int pose_count,
                                const tac_scene_options *options, tac_scene_workspace *workspace,
                                const tac_scene_distance **distances, int *distance_count)
 {
     TAC_REQUIRE_POINTER(distances);
     TAC_REQUIRE_POINTER(distance_count);
     const query asked = {scene, options ? *options : tac_scene_default_options(), workspace};
-    TAC_TRY(find_near_pairs(&asked, poses, body_count));
+    TAC_TRY(find_near_pairs(&asked, poses, pose_count));
     *distances = workspace->distances;
     return solve_pairs(&asked, solve_distance, workspace->distances, sizeof(tac_scene_distance), distance_count);
 }

@@ -29,9 +29,9 @@ void tac_scene_destroy(tac_scene *scene)
     tac_release(scene);
 }
 
-tac_scene_geometry tac_scene_default_geometry(const char *name, int body, const tac_shape *shape)
+tac_named_geometry tac_scene_default_geometry(const char *name, int body, const tac_shape *shape)
 {
-    return (tac_scene_geometry){.name = name,
+    return (tac_named_geometry){.name = name,
                                 .body = body,
                                 .shape = shape,
                                 .offset = tac_pose_at(0, 0, 0),
@@ -46,7 +46,7 @@ static tac_status require_body(int body)
     return require_count(body, -1, TAC_MAX_SCENE_GEOMETRIES - 1, "the body index");
 }
 
-static tac_status require_geometry(const tac_scene_geometry *geometry)
+static tac_status require_geometry(const tac_named_geometry *geometry)
 {
     TAC_REQUIRE_POINTER(geometry);
     TAC_REQUIRE_POINTER(geometry->name);
@@ -68,14 +68,14 @@ static tac_status require_new_name(const tac_scene *scene, const char *name)
     return TAC_OK;
 }
 
-static void store_geometry(tac_scene *scene, int index, tac_scene_geometry geometry, const char *own_name)
+static void store_geometry(tac_scene *scene, int index, tac_named_geometry geometry, const char *own_name)
 {
     geometry.name = own_name;
     geometry.offset.attitude = quaternion_unit(geometry.offset.attitude);
     scene->geometries[index] = geometry;
 }
 
-tac_status tac_scene_add_geometry(tac_scene *scene, const tac_scene_geometry *geometry, int *index)
+tac_status tac_scene_add_geometry(tac_scene *scene, const tac_named_geometry *geometry, int *index)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_TRY(require_geometry(geometry));
@@ -112,7 +112,7 @@ tac_status tac_scene_find_geometry(const tac_scene *scene, const char *name, int
     return TAC_OK;
 }
 
-tac_status tac_scene_get_geometry(const tac_scene *scene, int index, tac_scene_geometry *geometry)
+tac_status tac_scene_geometry(const tac_scene *scene, int index, tac_named_geometry *geometry)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_REQUIRE_POINTER(geometry);
@@ -121,7 +121,7 @@ tac_status tac_scene_get_geometry(const tac_scene *scene, int index, tac_scene_g
     return TAC_OK;
 }
 
-tac_status tac_scene_set_geometry(tac_scene *scene, int index, const tac_scene_geometry *geometry)
+tac_status tac_scene_set_geometry(tac_scene *scene, int index, const tac_named_geometry *geometry)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_TRY(require_index(index, scene->geometry_count, "the geometry index"));
@@ -165,16 +165,16 @@ static bool find_key(const pair_set *set, uint64_t key, size_t *place)
     return low < set->count && set->keys[low] == key;
 }
 
-static tac_status filter_pair(pair_set *filtered, int a, int b, bool collide)
+static tac_status filter_pair(pair_set *filtered, int a, int b, bool enabled)
 {
     if (a == b)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "a filter needs two different indices, not %d twice", a);
     size_t place = 0;
     const bool is_filtered = find_key(filtered, pair_key(a, b), &place);
-    if (is_filtered && collide) {
+    if (is_filtered && enabled) {
         --filtered->count;
         memmove(filtered->keys + place, filtered->keys + place + 1, (filtered->count - place) * sizeof(uint64_t));
-    } else if (!is_filtered && !collide) {
+    } else if (!is_filtered && !enabled) {
         TAC_TRY(tac_reserve(&filtered->keys, &filtered->capacity, filtered->count + 1, sizeof(uint64_t)));
         memmove(filtered->keys + place + 1, filtered->keys + place, (filtered->count - place) * sizeof(uint64_t));
         filtered->keys[place] = pair_key(a, b);
@@ -183,26 +183,26 @@ static tac_status filter_pair(pair_set *filtered, int a, int b, bool collide)
     return TAC_OK;
 }
 
-tac_status tac_scene_set_geometries_collide(tac_scene *scene, int geometry_a, int geometry_b, bool collide)
+tac_status tac_scene_set_geometry_collision(tac_scene *scene, int geometry_a, int geometry_b, bool enabled)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_TRY(require_index(geometry_a, scene->geometry_count, "geometry_a"));
     TAC_TRY(require_index(geometry_b, scene->geometry_count, "geometry_b"));
-    return filter_pair(&scene->filtered_geometries, geometry_a, geometry_b, collide);
+    return filter_pair(&scene->filtered_geometries, geometry_a, geometry_b, enabled);
 }
 
-tac_status tac_scene_set_bodies_collide(tac_scene *scene, int body_a, int body_b, bool collide)
+tac_status tac_scene_set_collision(tac_scene *scene, int body_a, int body_b, bool enabled)
 {
     TAC_REQUIRE_POINTER(scene);
     TAC_TRY(require_body(body_a));
     TAC_TRY(require_body(body_b));
-    return filter_pair(&scene->filtered_bodies, body_a, body_b, collide);
+    return filter_pair(&scene->filtered_bodies, body_a, body_b, enabled);
 }
 
 bool tac_scene_accepts_pair(const void *scene, int a, int b)
 {
     const tac_scene *self = scene;
-    const tac_scene_geometry *first = &self->geometries[a], *second = &self->geometries[b];
+    const tac_named_geometry *first = &self->geometries[a], *second = &self->geometries[b];
     size_t place = 0;
     return first->body != second->body && (first->groups & second->mask) && (second->groups & first->mask) &&
            !find_key(&self->filtered_geometries, pair_key(a, b), &place) &&

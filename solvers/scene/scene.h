@@ -13,7 +13,7 @@ typedef struct pair_set {
 } pair_set;
 
 struct tac_scene {
-    tac_scene_geometry *geometries; /* With unit quaternions. */
+    tac_named_geometry *geometries; /* With unit quaternions. */
     int geometry_count;
     size_t geometry_capacity;
     tac_contact_mode mode;

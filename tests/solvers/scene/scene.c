@@ -17,7 +17,8 @@ static void set_up(void)
 {
     random_stream stream = {1};
     for (int kind = 0; kind < SHAPE_KIND_COUNT; ++kind) {
-        shapes[kind] = random_shape(&stream, (tac_shape_kind)kind, 0.3 + 0.1 * kind);
+        shapes[kind] = kind == TAC_SHAPE_HULL ? lattice_hull(50, (tac_vec3){1.1, 0.5, 0.8})
+                                              : random_shape(&stream, (tac_shape_kind)kind, 0.3 + 0.1 * kind);
         const tac_pose offset = random_pose(&stream, 0.3);
         assert_ok(tac_shape_set_offset(shapes[kind], &offset));
     }
@@ -42,7 +43,7 @@ static void add_crowd(random_stream *stream)
     for (int g = 0; g < GEOMETRY_COUNT; ++g) {
         char name[16];
         (void)snprintf(name, sizeof name, "g%d", g);
-        tac_scene_geometry geometry =
+        tac_named_geometry geometry =
             tac_scene_default_geometry(name, g % (BODY_COUNT + 1) - 1, shapes[g % SHAPE_KIND_COUNT]);
         geometry.offset = random_pose(stream, 0.5);
         geometry.enabled = g % 11 != 0;
@@ -61,10 +62,10 @@ static void scatter(random_stream *stream, double spread)
 /* Infinite for a pair that is left out. */
 static double distance_between(int a, int b)
 {
-    tac_scene_geometry geometries[2];
+    tac_named_geometry geometries[2];
     tac_pose placed[2];
     for (int k = 0; k < 2; ++k) {
-        assert_ok(tac_scene_get_geometry(scene, k ? b : a, &geometries[k]));
+        assert_ok(tac_scene_geometry(scene, k ? b : a, &geometries[k]));
         placed[k] = tac_pose_compose(geometries[k].body < 0 ? tac_pose_at(0, 0, 0) : poses[geometries[k].body],
                                      geometries[k].offset);
     }
@@ -136,7 +137,7 @@ static void add_cubes(void)
 {
     for (int g = 0; g < 3; ++g) {
         const char name[] = {(char)('A' + g), 0};
-        const tac_scene_geometry geometry = tac_scene_default_geometry(name, g - 1, cube);
+        const tac_named_geometry geometry = tac_scene_default_geometry(name, g - 1, cube);
         assert_ok(tac_scene_add_geometry(scene, &geometry, NULL));
     }
     poses[0] = tac_pose_at(0.1, 0.2, 0.99);
@@ -153,10 +154,10 @@ static int count_points(void)
     return points;
 }
 
-static tac_scene_geometry geometry_at(int index)
+static tac_named_geometry geometry_at(int index)
 {
-    tac_scene_geometry geometry;
-    assert_ok(tac_scene_get_geometry(scene, index, &geometry));
+    tac_named_geometry geometry;
+    assert_ok(tac_scene_geometry(scene, index, &geometry));
     return geometry;
 }
 
@@ -169,7 +170,7 @@ Test(scene, a_pair_gets_a_manifold_only_if_both_choose_it)
         assert_ok(tac_scene_set_mode(scene, fallback));
         bool both = true;
         for (int g = 0; g < 2; ++g) {
-            tac_scene_geometry geometry = geometry_at(g);
+            tac_named_geometry geometry = geometry_at(g);
             geometry.mode = (tac_contact_mode)((g ? choice / 3 : choice) % 3);
             assert_ok(tac_scene_set_geometry(scene, g, &geometry));
             both = both && (geometry.mode ? geometry.mode : fallback) == TAC_CONTACT_MULTI_POINT;
@@ -181,18 +182,18 @@ Test(scene, a_pair_gets_a_manifold_only_if_both_choose_it)
 Test(scene, filters_leave_pairs_out_and_let_them_in_again)
 {
     add_cubes();
-    assert_ok(tac_scene_set_geometries_collide(scene, 2, 1, false));
-    assert_ok(tac_scene_set_bodies_collide(scene, 1, -1, false));
+    assert_ok(tac_scene_set_geometry_collision(scene, 2, 1, false));
+    assert_ok(tac_scene_set_collision(scene, 1, -1, false));
     for (int collide = 0; collide < 2; ++collide) {
-        assert_ok(tac_scene_set_geometries_collide(scene, collide, !collide, collide));
+        assert_ok(tac_scene_set_geometry_collision(scene, collide, !collide, collide));
         cr_assert_eq(count_points(), collide);
     }
     for (int collide = 0; collide < 2; ++collide) {
-        assert_ok(tac_scene_set_bodies_collide(scene, -collide, collide - 1, collide));
+        assert_ok(tac_scene_set_collision(scene, -collide, collide - 1, collide));
         cr_assert_eq(count_points(), collide);
     }
     for (int g = 0; g < 2; ++g) {
-        tac_scene_geometry geometry = geometry_at(g);
+        tac_named_geometry geometry = geometry_at(g);
         for (geometry.mask = 2; geometry.mask <= 3; ++geometry.mask) {
             assert_ok(tac_scene_set_geometry(scene, g, &geometry));
             cr_assert_eq(count_points(), geometry.mask == 3);
@@ -206,7 +207,7 @@ Test(scene, geometries_switch_off_and_change_body_without_allocating)
     const long allocations = allocation_count();
     int index = 0;
     assert_ok(tac_scene_find_geometry(scene, "B", &index));
-    tac_scene_geometry geometry = geometry_at(index);
+    tac_named_geometry geometry = geometry_at(index);
     geometry.enabled = false;
     assert_ok(tac_scene_set_geometry(scene, index, &geometry));
     cr_assert_eq(count_points(), 0);
@@ -231,7 +232,7 @@ Test(scene, too_many_pairs_are_an_error_that_says_how_many)
 Test(scene, bad_input_changes_nothing)
 {
     add_cubes();
-    tac_scene_geometry geometry = geometry_at(1);
+    tac_named_geometry geometry = geometry_at(1);
     assert_invalid(tac_scene_add_geometry(scene, &geometry, NULL), "already has a geometry named \"B\"");
     assert_invalid(tac_scene_set_geometry(scene, 0, &geometry), "cannot become");
     assert_invalid(tac_scene_set_geometry(scene, 3, &geometry), "index is 3");
@@ -246,7 +247,7 @@ Test(scene, bad_input_changes_nothing)
     assert_invalid(tac_scene_add_geometry(scene, &geometry, NULL), "body");
     geometry = tac_scene_default_geometry("D", 0, NULL);
     assert_invalid(tac_scene_add_geometry(scene, &geometry, NULL), "shape is NULL");
-    assert_invalid(tac_scene_set_geometries_collide(scene, 1, 1, false), "twice");
+    assert_invalid(tac_scene_set_geometry_collision(scene, 1, 1, false), "twice");
     assert_fails(tac_scene_workspace_create(scene, INT32_MAX, &workspace), TAC_TOO_LARGE, "max_pairs");
 
     int count = -1;
@@ -295,12 +296,12 @@ Test(scene, arrows_are_named_by_pair_and_go_when_the_count_falls)
         int count = 0;
         assert_ok(tac_scene_contacts(scene, poses, 2, NULL, workspace, &contacts, &count));
         assert_ok(tac_view_begin_frame(view, frame));
-        assert_ok(tac_scene_draw_contacts(scene, contacts, count, 0.1, NULL, view));
+        assert_ok(tac_view_draw_contacts(view, scene, contacts, count, 0.1, NULL));
     }
     cr_assert(last_frame_of(view, "A+B") == 1 && last_frame_of(view, "A+B#1") == 0 &&
               last_frame_of(view, "A+B#3") == 0 && view->item_count == 4);
-    assert_invalid(tac_scene_draw_contacts(scene, NULL, 1, 0.1, NULL, view), "contacts is NULL");
-    assert_invalid(tac_scene_draw_contacts(scene, contacts, 0, NAN, NULL, view), "length");
+    assert_invalid(tac_view_draw_contacts(view, scene, NULL, 1, 0.1, NULL), "contacts is NULL");
+    assert_invalid(tac_view_draw_contacts(view, scene, contacts, 0, NAN, NULL), "length");
     tac_view_destroy(view);
 }
 
@@ -309,10 +310,10 @@ static tac_status build_scene(void *context)
     (void)context;
     tac_scene *made = NULL;
     tac_scene_workspace *room = NULL;
-    const tac_scene_geometry geometry = tac_scene_default_geometry("A", 0, cube);
+    const tac_named_geometry geometry = tac_scene_default_geometry("A", 0, cube);
     tac_status status = tac_scene_create(&made);
     status = status == TAC_OK ? tac_scene_add_geometry(made, &geometry, NULL) : status;
-    status = status == TAC_OK ? tac_scene_set_bodies_collide(made, 0, 1, false) : status;
+    status = status == TAC_OK ? tac_scene_set_collision(made, 0, 1, false) : status;
     status = status == TAC_OK ? tac_scene_workspace_create(made, 0, &room) : status;
     tac_scene_workspace_destroy(room);
     tac_scene_destroy(made);
