@@ -9,11 +9,8 @@ typedef void differentiate_tree_function(tac_posture *posture, const body_tree *
 TAC_DECLARE_KERNEL(differentiate_tree_function, tac_differentiate_tree);
 
 /* Writes d tau / d q and d tau / d v (size x size each) at the v and a of the last tac_tree_inverse_dynamics(). */
-static inline void tac_tree_differentiate_dynamics(tac_posture *posture, const body_tree *tree, double *by_position,
-                                                   double *by_velocity)
-{
-    TAC_SELECT_KERNEL(tac_differentiate_tree)(posture, tree, by_position, by_velocity);
-}
+void tac_tree_differentiate_dynamics(tac_posture *posture, const body_tree *tree, double *by_position,
+                                     double *by_velocity);
 
 /* Writes d M[i][i] / d q[k] at [i][k] (size x size). Needs tac_tree_weigh(). */
 void tac_tree_differentiate_diagonal(const tac_posture *posture, const body_tree *tree, double *by_position);

@@ -3,6 +3,12 @@
 #include "diff/implicit.h"
 #include "lib/status.h"
 
+void tac_tree_differentiate_dynamics(tac_posture *posture, const body_tree *tree, double *by_position,
+                                     double *by_velocity)
+{
+    TAC_SELECT_KERNEL(tac_differentiate_tree)(posture, tree, by_position, by_velocity);
+}
+
 typedef struct mass_factor {
     int size;
     const double *entries;

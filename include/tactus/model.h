@@ -206,7 +206,8 @@ TAC_API tac_status tac_model_set_collision(tac_model *model, int body_a, int bod
 
 /**
  * Lists the pairs of geometries that can collide, each with its lower index first.
- * @param[out] pairs The first @p capacity of them (capacity x 2). May be NULL if @p capacity is 0.
+ * @param model The model.
+ * @param[out] pairs,capacity The first @p capacity of them (capacity x 2). May be NULL if @p capacity is 0.
  * @param[out] count How many there are, which may exceed @p capacity.
  */
 TAC_API tac_status tac_model_collision_pairs(const tac_model *model, int *pairs, int capacity, int *count);
@@ -315,8 +316,10 @@ typedef struct tac_pose_derivatives {
 
 /**
  * Carries derivatives by poses to derivatives by q, the curvature of the kinematics included.
+ * @param posture Where the derivatives were taken.
  * @param origins The origin of each pose, on the body that moves it (p). For a geometry, its body and its offset's
  *                position.
+ * @param by_pose The derivatives by those poses.
  * @param[out] jacobian row_count x n, or NULL.
  * @param[out] hessian n x n, or NULL.
  */
@@ -329,7 +332,9 @@ TAC_API tac_status tac_posture_chain(tac_posture *posture, const tac_body_point 
  *                       needs nothing more, provided that each joint comes after those that carry it.
  * @param joints The joint of each coordinate (n), or NULL if each is its own. Coordinates of one joint, such as a ball
  *               joint, are taken to move it through one exponential map. A free joint like ours is two: a translation
- *               and a rotation.
+ * and a rotation.
+ * @param coordinate_count n.
+ * @param by_pose,jacobian,hessian As for tac_posture_chain().
  */
 TAC_API tac_status tac_chain_to_joints(const double *body_jacobians, const int *joints, int coordinate_count,
                                        const tac_pose_derivatives *by_pose, double *jacobian, double *hessian);

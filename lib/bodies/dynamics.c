@@ -3,6 +3,22 @@
 #include "lib/dense.h"
 #include "lib/status.h"
 
+void tac_tree_weigh(tac_posture *posture, const body_tree *tree)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->weigh(posture, tree);
+}
+
+void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->mass_matrix(posture, tree, mass_matrix);
+}
+
+void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
+                               double *tau)
+{
+    TAC_SELECT_KERNEL(tac_tree_dynamics)->inverse_dynamics(posture, tree, v, a, tau);
+}
+
 tac_status tac_posture_mass_matrix(tac_posture *posture, double *mass_matrix)
 {
     TAC_TRY(tac_posture_check(posture));

@@ -1,8 +1,13 @@
-/* Poses and Jacobians of a placed posture. */
+/* Poses and Jacobians. */
 #include <string.h>
 
 #include "lib/bodies/posture.h"
 #include "lib/status.h"
+
+void tac_posture_place(tac_posture *posture, const double *q)
+{
+    TAC_SELECT_KERNEL(tac_place_links)(posture, q);
+}
 
 tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body)
 {

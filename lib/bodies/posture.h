@@ -112,10 +112,7 @@ tac_status tac_posture_check(const tac_posture *posture);
 tac_status tac_posture_check_point(const tac_posture *posture, tac_body_point point);
 
 /* Forward kinematics: the links' poses and the freedoms' axes. All else needs it first. */
-static inline void tac_posture_place(tac_posture *posture, const double *q)
-{
-    TAC_SELECT_KERNEL(tac_place_links)(posture, q);
-}
+void tac_posture_place(tac_posture *posture, const double *q);
 
 /* The world pose of a body, or of TAC_WORLD. */
 tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body);
@@ -133,23 +130,14 @@ int tac_posture_columns(const tac_posture *posture, int body, vec3 point, jacobi
 int tac_posture_point_columns(const tac_posture *posture, tac_body_point point, jacobian_column *columns);
 
 /* Finds the links' inertias in the world. What follows needs it first. */
-static inline void tac_tree_weigh(tac_posture *posture, const body_tree *tree)
-{
-    TAC_SELECT_KERNEL(tac_tree_dynamics)->weigh(posture, tree);
-}
+void tac_tree_weigh(tac_posture *posture, const body_tree *tree);
 
 /* Writes the tree's whole block of M (size x size). */
-static inline void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix)
-{
-    TAC_SELECT_KERNEL(tac_tree_dynamics)->mass_matrix(posture, tree, mass_matrix);
-}
+void tac_tree_mass_matrix(const tac_posture *posture, const body_tree *tree, double *mass_matrix);
 
 /* Writes tau = M a + bias, or the bias if a is NULL. All three are indexed by the tree's columns. */
-static inline void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v,
-                                             const double *a, double *tau)
-{
-    TAC_SELECT_KERNEL(tac_tree_dynamics)->inverse_dynamics(posture, tree, v, a, tau);
-}
+void tac_tree_inverse_dynamics(tac_posture *posture, const body_tree *tree, const double *v, const double *a,
+                               double *tau);
 
 /* Checks the arguments of inverse or forward dynamics, whose `input` is a or tau. */
 tac_status tac_posture_check_dynamics(const tac_posture *posture, const double *v, const char *input_name,
