@@ -21,11 +21,14 @@ static inline swept_subject random_swept_subject(random_stream *random, const ta
 {
     const tac_pose pose_a = random_pose(random, 1.5), pose_b = random_pose(random, 1.5);
     const tac_vec3 from = pose_b.position, to = pose_a.position, miss = random_vec3(random, 2);
+    /* Differences of the gradient need it to more digits than the default tolerance gives at the ends. */
+    tac_proximity_options options = tac_proximity_default_options();
+    options.tolerance = 1e-12;
     return (swept_subject){.a = a,
                            .b = b,
                            .poses = {pose_a, pose_b},
                            .sweep = {to.x - from.x + miss.x, to.y - from.y + miss.y, to.z - from.z + miss.z},
-                           .options = tac_proximity_default_options()};
+                           .options = options};
 }
 
 static inline tac_status differentiate_swept(swept_subject *s, const tac_pose *poses, const double *sweep,

@@ -1,6 +1,7 @@
 /* Newton's method along the central path, with an exact line search. */
 #include "solvers/proximity/barrier.h"
 
+#include "solvers/proximity/interior.h"
 #include "solvers/proximity/row_factor.h"
 
 enum { MAX_CORRECTIONS = 2000 };
@@ -14,14 +15,14 @@ static void cone_slack(const barrier_side *side, double rows[4][LOCAL_SIZE], dou
     }
 }
 
-/* The least alpha that makes a side feasible, while its q has none. */
-static double least_alpha(const barrier_side *side)
+/* How much alpha must rise to make a side feasible. Negative if it is strictly so. */
+static double shortfall(const barrier_side *side)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
-    double least = 0, rows[4][LOCAL_SIZE], slack[4];
+    double least = -INFINITY, rows[4][LOCAL_SIZE], slack[4];
     for (int i = 0; i < form->orthant_count; i++) {
-        const tac_conic_row row = shape_orthant_row(side->placed->shape, i);
-        least = larger(-vec3_dot(row.y, vec3_load(side->q)) / row.alpha, least);
+        row_entries(shape_orthant_row(side->placed->shape, i), rows[0]);
+        least = larger(-dense_dot(LOCAL_SIZE, rows[0], side->q) / rows[0][LOCAL_ALPHA], least);
     }
     if (form->cone_size == 0)
         return least;
@@ -49,7 +50,7 @@ static void start(const placed_pair *pair, const vec3 *sweep, double smoothing, 
         dense_zero(LOCAL_SIZE, side->q);
         const vec3 y = vec3_scale(shares[k] / (shares[0] - shares[1]), offset);
         vec3_store(side->q, mat3_apply_transposed(side->placed->rotation, y));
-        least = larger(least_alpha(side), least);
+        least = larger(shortfall(side), least);
         centre->unknowns += form->extra_count;
         centre->degree += form->orthant_count + (form->cone_size > 0);
     }
@@ -58,7 +59,34 @@ static void start(const placed_pair *pair, const vec3 *sweep, double smoothing, 
     centre->mu = (0.5 * least + smoothing) / centre->degree;
 }
 
-static void linearise_cone(barrier_side *side)
+/* Where there is room for the multipliers, the primal-dual method gets near far sooner. Returns its iterations. */
+static int skip_ahead(const placed_pair *pair, const tac_proximity_options *options, barrier *centre)
+{
+    if (centre->is_swept || pair->distance == 0 || pair->sides[0].shape->conic.orthant_count > WHOLE_SET_ROWS ||
+        pair->sides[1].shape->conic.orthant_count > WHOLE_SET_ROWS)
+        return 0;
+    central_estimate estimate;
+    const double gap = options->smoothing / pair->distance;
+    const int iterations = TAC_SELECT_KERNEL(tac_interior_centre)(pair, gap, options->max_iterations / 2, &estimate);
+    if (iterations == 0)
+        return 0;
+    barrier_side ahead[2];
+    for (int k = 0; k < 2; k++) {
+        const vec3 y = mat3_apply_transposed(pair->sides[k].rotation, estimate.y[k]);
+        ahead[k].placed = &pair->sides[k];
+        row_entries((tac_conic_row){y, estimate.alpha, {estimate.extras[k][0], estimate.extras[k][1]}}, ahead[k].q);
+        dense_scale(LOCAL_SIZE, pair->distance, ahead[k].q);
+        if (!(shortfall(&ahead[k]) < 0))
+            return 0;
+    }
+    for (int k = 0; k < 2; k++)
+        dense_copy(LOCAL_SIZE, ahead[k].q, centre->sides[k].q);
+    const bool is_there = estimate.mu <= gap / centre->degree;
+    centre->mu = is_there ? options->smoothing / centre->degree : estimate.mu * pair->distance;
+    return iterations;
+}
+
+static void scale_cone(barrier_side *side)
 {
     double rows[4][LOCAL_SIZE], slack[4];
     cone_slack(side, rows, slack);
@@ -67,26 +95,81 @@ static void linearise_cone(barrier_side *side)
         double column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
         cone_unscale(&side->scaling, side->w, column, 4, column);
         for (int i = 0; i < 4; i++)
-            side->scaled_rows[i][j] = rows[i][j] = column[i];
+            side->scaled_rows[i][j] = column[i];
     }
-    dense_add_scaled(LOCAL_SIZE, -1, rows[0], side->gradient);
-    for (int i = 0; i < side->placed->shape->conic.cone_size; i++)
-        row_factor_add(LOCAL_SIZE, side->factor, 1, rows[i]);
+}
+
+/* The hot loop of a large hull, in registers. A face's row is (-face, 1), and the sum is its lower triangle (4 x 4). */
+static void sum_faces(const tac_polyhedron *polyhedron, const double *q, double *gradient, double *sum)
+{
+    const vec3 y = vec3_load(q);
+    vec3 force = {0, 0, 0}, mixed = {0, 0, 0};
+    mat3 spread = {0};
+    double total = 0, square = 0;
+    for (int i = 0; i < polyhedron->face_count; i++) {
+        const double inverse = 1 / (q[LOCAL_ALPHA] - vec3_dot(polyhedron->rows[i], y));
+        const vec3 push = vec3_scale(inverse, polyhedron->rows[i]);
+        force = vec3_add(force, push);
+        spread = mat3_add(spread, mat3_outer(push, push));
+        mixed = vec3_add_scaled(mixed, -inverse, push);
+        total += inverse;
+        square += inverse * inverse;
+    }
+    vec3_store(gradient, force);
+    gradient[LOCAL_ALPHA] = -total;
+    mat3_store(sum, LOCAL_EXTRA, spread);
+    vec3_store(sum + LOCAL_ALPHA * LOCAL_EXTRA, mixed);
+    sum[LOCAL_ALPHA * LOCAL_EXTRA + LOCAL_ALPHA] = square;
+}
+
+/* Sums the gradient and the Hessian over the first `n` entries of q, and factors it if that keeps enough digits. */
+TAC_INLINE bool sum_side(int n, barrier_side *side)
+{
+    const tac_conic_form *form = &side->placed->shape->conic;
+    double gradient[LOCAL_SIZE] = {0}, sum[LOCAL_SIZE * LOCAL_SIZE] = {0};
+    const bool has_faces = shape_is_polyhedral(side->placed->shape);
+    if (has_faces)
+        sum_faces(&side->placed->shape->polyhedron, side->q, gradient, sum);
+    for (int i = 0; !has_faces && i < form->orthant_count; i++) {
+        double row[LOCAL_SIZE];
+        row_entries(shape_orthant_row(side->placed->shape, i), row);
+        const double inverse = 1 / dense_dot(n, row, side->q);
+        dense_add_scaled(n, -inverse, row, gradient);
+        add_outer_product(n, inverse * inverse, row, sum);
+    }
+    if (form->cone_size > 0)
+        dense_add_scaled(n, -1, side->scaled_rows[0], gradient);
+    for (int i = 0; i < form->cone_size; i++)
+        add_outer_product(n, 1, side->scaled_rows[i], sum);
+    dense_copy(LOCAL_SIZE, gradient, side->gradient);
+
+    if (!factor_sum(n, sum, 1e-5))
+        return false;
+    for (int i = 0; i < n; i++) {
+        dense_copy(i, sum + i * n, side->factor + i * LOCAL_SIZE);
+        side->factor[i * LOCAL_SIZE + i] = 1 / sum[i * n + i];
+    }
+    return true;
 }
 
 static void linearise_side(barrier_side *side)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
-    dense_zero(LOCAL_SIZE, side->gradient);
+    if (form->cone_size > 0)
+        scale_cone(side);
     row_factor_begin(LOCAL_SIZE, side->factor);
+    if (form->extra_count == 0 ? sum_side(LOCAL_EXTRA, side) : sum_side(LOCAL_EXTRA + form->extra_count, side))
+        return;
+
+    double row[LOCAL_SIZE];
     for (int i = 0; i < form->orthant_count; i++) {
-        double row[LOCAL_SIZE];
         const double inverse = load_row(side, i, row);
-        dense_add_scaled(LOCAL_SIZE, -inverse, row, side->gradient);
         row_factor_add(LOCAL_SIZE, side->factor, inverse * inverse, row);
     }
-    if (form->cone_size > 0)
-        linearise_cone(side);
+    for (int i = 0; i < form->cone_size; i++) {
+        dense_copy(LOCAL_SIZE, side->scaled_rows[i], row);
+        row_factor_add(LOCAL_SIZE, side->factor, 1, row);
+    }
 }
 
 /* Finds the barrier's gradient and factors its Hessian. */
@@ -136,18 +219,19 @@ static double newton_step(const barrier *centre, double mu, double *step)
     return sqrt(fabs(dense_dot(centre->unknowns, descent, step)));
 }
 
-/* The objective along a step, at one length. Each slack, or eigenvalue of a cone, grows there by 1 + length growth. */
+/* The objective along a step, at one length. */
 typedef struct line_point {
     double length, slope, curvature;
-    double exit_rate; /* As in cone_exit_rate(). */
+    double exit_rate; /* From there, as in cone_exit_rate(). */
 } line_point;
 
-TAC_INLINE void add_logarithm(double weight, double growth, line_point *point)
+/* Adds the term -weight log(slack + length change), for a row or for an eigenvalue of a cone. */
+TAC_INLINE void add_logarithm(double weight, double slack, double change, line_point *point)
 {
-    const double ratio = growth / (1 + point->length * growth);
+    const double ratio = change / (slack + point->length * change);
     point->slope -= weight * ratio;
     point->curvature += weight * ratio * ratio;
-    point->exit_rate = larger(-growth, point->exit_rate);
+    point->exit_rate = larger(-ratio, point->exit_rate);
 }
 
 static line_point sample_line(const barrier *centre, const double *step, double length)
@@ -159,19 +243,19 @@ static line_point sample_line(const barrier *centre, const double *step, double 
         double dq[LOCAL_SIZE], row[LOCAL_SIZE], ds[4];
         local_step(centre, k, step, dq);
         for (int i = 0; i < form->orthant_count; i++) {
-            const double inverse = load_row(side, i, row);
-            add_logarithm(1, dense_dot(LOCAL_SIZE, row, dq) * inverse, &point);
+            row_entries(shape_orthant_row(side->placed->shape, i), row);
+            add_logarithm(1, dense_dot(LOCAL_SIZE, row, side->q), dense_dot(LOCAL_SIZE, row, dq), &point);
         }
         if (form->cone_size > 0) {
             scaled_cone_step(side, dq, ds);
             const double least = cone_margin(ds, 4);
-            add_logarithm(0.5, least, &point);
-            add_logarithm(0.5, 2 * ds[0] - least, &point);
+            add_logarithm(0.5, 1, least, &point);
+            add_logarithm(0.5, 1, 2 * ds[0] - least, &point);
         }
     }
     if (centre->is_swept) {
-        add_logarithm(1, step[centre->unknowns - 1] / centre->time, &point);
-        add_logarithm(1, step[centre->unknowns - 1] / (centre->time - 1), &point);
+        add_logarithm(1, centre->time, step[centre->unknowns - 1], &point);
+        add_logarithm(1, 1 - centre->time, -step[centre->unknowns - 1], &point);
     }
     return point;
 }
@@ -180,15 +264,13 @@ static line_point sample_line(const barrier *centre, const double *step, double 
 static double line_search(const barrier *centre, const double *step)
 {
     line_point point = sample_line(centre, step, 0);
-    const double rate = point.exit_rate;
-    double low = 0, high = rate > 0 ? 1 / rate : INFINITY;
+    double low = 0, high = point.exit_rate > 0 ? 1 / point.exit_rate : INFINITY;
     for (int trial = 0; trial < 40; trial++) {
         if (point.slope < 0)
             low = point.length;
         else
             high = point.length;
-        const double pole = rate / (1 - rate * point.length);
-        double length = point.length - point.slope / (point.curvature - point.slope * pole);
+        double length = point.length - point.slope / (point.curvature - point.slope * point.exit_rate);
         if (!(length > low && length < high))
             length = 0.5 * (low + high);
         if (point.slope * point.slope < 0.25 * point.curvature)
@@ -314,7 +396,8 @@ tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const t
                              barrier *centre, tac_proximity_result *result)
 {
     start(pair, sweep, options->smoothing, centre);
-    result->iterations = result->steps = 0;
+    result->iterations = skip_ahead(pair, options, centre);
+    result->steps = 0;
     const tac_status status = follow_path(pair, options, centre, result);
     write_smoothed(pair, centre, result);
     if (status == TAC_OK && !sweep && is_cut_short(centre, options)) {

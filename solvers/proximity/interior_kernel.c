@@ -11,20 +11,13 @@ typedef struct certificate {
     vec3 normal, y[2];
 } certificate;
 
-static bool iterate(interior_program *program)
+static __attribute__((noinline)) double iterate(interior_program *program, double least_mu)
 {
-    switch (program->unknowns) {
-    case 4:
-        return take_interior_step(4, program);
-    case 5:
-        return take_interior_step(5, program);
-    case 6:
-        return take_interior_step(6, program);
-    case 7:
-        return take_interior_step(7, program);
-    default:
-        return take_interior_step(8, program);
-    }
+    if (program->unknowns == 4)
+        return take_interior_step(4, program, least_mu);
+    if (program->unknowns <= 6)
+        return take_interior_step(6, program, least_mu);
+    return take_interior_step(8, program, least_mu);
 }
 
 static void offer_normal(const placed_pair *pair, vec3 normal, certificate *best)
@@ -55,7 +48,7 @@ static void write_solution(const certificate *best, proximity_solution *solution
     solution->unique = false;
     for (int k = 0; k < 2; k++) {
         solution->features[k] = (shape_feature){FEATURE_UNKNOWN, 0};
-        solution->points[k] = vec3_scale(1 / best->upper, best->y[k]);
+        solution->points[k] = vec3_scale(1 / best->lower, best->y[k]);
     }
 }
 
@@ -82,7 +75,7 @@ tac_status TAC_KERNEL(tac_interior_iterate)(const placed_pair *pair, const tac_p
     certificate best = {.upper = INFINITY};
     tac_status status = TAC_ITERATION_LIMIT;
     for (solution->iterations = 0; solution->iterations < options->max_iterations;) {
-        if (!(program.gap > least_gap * program.w[ALPHA]) || !iterate(&program)) {
+        if (!(program.gap > least_gap * program.w[ALPHA]) || iterate(&program, 0) == 0) {
             status = TAC_STALLED;
             break;
         }
@@ -109,4 +102,30 @@ tac_status TAC_KERNEL(tac_interior_iterate)(const placed_pair *pair, const tac_p
     tighten(pair, &program, &best);
     write_solution(&best, solution);
     return best.upper - best.lower <= (options->tolerance - face_tolerance) * best.lower ? TAC_OK : status;
+}
+
+int TAC_KERNEL(tac_interior_centre)(const placed_pair *pair, double gap, int max_iterations, central_estimate *estimate)
+{
+    interior_program program;
+    start_program(pair, &program);
+    if (gap > program.w[ALPHA])
+        return 0;
+    int iterations = 0;
+    for (int centrings = 0; centrings < 3; iterations++) {
+        /* Small gaps are left to the barrier, which watches its own rounding. */
+        estimate->mu = larger(gap, 1e-6 * program.w[ALPHA]) / program.degree;
+        const bool is_near = is_near_floor(&program, estimate->mu);
+        const double length = iterations < max_iterations ? iterate(&program, estimate->mu) : 0;
+        if (length == 0)
+            return 0;
+        centrings += is_near && length == 1;
+    }
+    estimate->alpha = program.w[ALPHA];
+    for (int k = 0; k < 2; k++) {
+        const interior_side *side = &program.sides[k];
+        estimate->y[k] = side->y;
+        for (int i = 0; i < 2; i++)
+            estimate->extras[k][i] = i < side->placed->shape->conic.extra_count ? program.w[side->first_extra + i] : 0;
+    }
+    return iterations;
 }

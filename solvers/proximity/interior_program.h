@@ -10,14 +10,15 @@
 
 #include "lib/dense.h"
 #include "solvers/conic/cone.h"
-#include "solvers/proximity/pair.h"
+#include "solvers/proximity/interior.h"
+
+#include <float.h>
 
 enum {
     ALPHA = 3,           /* Its place in w. */
     SHARED_UNKNOWNS = 4, /* x and alpha. */
     MAX_UNKNOWNS = 8,
-    CONE_SIZE = 4,       /* A cone of size 3 has a last row of zeros. */
-    WHOLE_SET_ROWS = 16, /* A shape with more starts from the fence alone. */
+    CONE_SIZE = 4, /* A cone of size 3 has a last row of zeros. */
     WORKING_ROWS = 32
 };
 
@@ -106,24 +107,54 @@ static inline int tightest_row(const interior_side *side, const double *w, doubl
     return face;
 }
 
-/* Sets the slacks for alpha = 0 and no extras, and returns the least alpha that makes them feasible. */
-TAC_INLINE double measure_slacks(interior_side *side)
+/* Sets the slacks at `w`, whose alpha is 0, and returns the least alpha that makes them feasible. */
+static inline double measure_slacks(interior_side *side, const double *w)
 {
     double least = 0;
     for (int i = 0; i < side->row_count; i++) {
-        side->s[i] = vec3_dot(vec3_load(side->rows[i]), side->y);
+        side->s[i] = dense_dot(MAX_UNKNOWNS, side->rows[i], w);
         least = larger(-side->s[i] / side->rows[i][ALPHA], least);
     }
-    if (side->has_cone) {
-        for (int i = 0; i < CONE_SIZE; i++)
-            side->cone_s[i] = vec3_dot(vec3_load(side->cone_rows[i]), side->y);
-        least = larger(-cone_margin(side->cone_s, CONE_SIZE) / side->cone_rows[0][ALPHA], least);
+    if (!side->has_cone)
+        return least;
+    for (int i = 0; i < CONE_SIZE; i++)
+        side->cone_s[i] = dense_dot(MAX_UNKNOWNS, side->cone_rows[i], w);
+    return larger(-cone_margin(side->cone_s, CONE_SIZE) / side->cone_rows[0][ALPHA], least);
+}
+
+/* Sets y, and the slacks at alpha = 0. Writes the shape's extras into `w`, and returns the least feasible alpha. */
+static inline double reach_point(interior_side *side, vec3 y, double *w)
+{
+    const tac_shape *shape = side->placed->shape;
+    double point[MAX_UNKNOWNS] = {y.x, y.y, y.z};
+    side->y = y;
+    if (shape->conic.extra_count > 0) {
+        /* The extras are a point of the core. From the one under y, draw in until the padding takes its fair share. */
+        const vec3 under = mat3_apply_transposed(side->placed->rotation, y);
+        const bool is_flat = shape->kind == TAC_SHAPE_POLYGON;
+        const double along = sqrt(under.x * under.x + (is_flat ? under.y * under.y : 0));
+        const vec3 *edges = shape->polygon.rows;
+        const double core = is_flat ? vec3_dot(under, edges[farthest_by_scan(edges, shape->polygon.count, under)])
+                                    : along / shape->half_length;
+        const double part = along / (along + core * shape->radius + DBL_MIN);
+        for (int i = 0; i < shape->conic.extra_count; i++)
+            w[side->first_extra + i] = point[side->first_extra + i] = part * vec3_at(under, i);
     }
-    return least;
+    return measure_slacks(side, point);
+}
+
+/* With alpha at 0, everything else is proportional to y. */
+static inline void scale_point(interior_side *side, double share, double *w)
+{
+    side->y = vec3_scale(share, side->y);
+    dense_scale(side->placed->shape->conic.extra_count, share, w + side->first_extra);
+    dense_scale(side->row_count, share, side->s);
+    if (side->has_cone)
+        dense_scale(CONE_SIZE, share, side->cone_s);
 }
 
 /* Raises alpha, which moves every slack inwards, and then adds mu / s to z, so that each s z is at least mu. */
-TAC_INLINE void recentre(interior_program *program, double rise, double mu)
+static inline void recentre(interior_program *program, double rise, double mu)
 {
     program->w[ALPHA] += rise;
     program->gap = 0;
@@ -145,26 +176,26 @@ TAC_INLINE void recentre(interior_program *program, double rise, double mu)
     }
 }
 
-/* Starts between the centres, strictly feasible in the primal and with every s z equal. */
-TAC_INLINE void start_program(const placed_pair *pair, interior_program *program)
+/* Starts where the shapes meet on the line between the centres, with alpha raised and every s z equal. */
+static inline void start_program(const placed_pair *pair, interior_program *program)
 {
-    const tac_shape *a = pair->sides[0].shape, *b = pair->sides[1].shape;
-    const double shares[2] = {a->outer_radius + a->inner_radius, -(b->outer_radius + b->inner_radius)};
-    double least_alpha = 0;
+    double reach[2];
     dense_zero(MAX_UNKNOWNS, program->w);
     program->unknowns = SHARED_UNKNOWNS;
     program->degree = 0;
     for (int k = 0; k < 2; k++) {
         interior_side *side = &program->sides[k];
         build_side(&pair->sides[k], program->unknowns, side);
-        side->y = vec3_scale(shares[k] / (shares[0] - shares[1]), pair->direction);
-        least_alpha = larger(measure_slacks(side), least_alpha);
+        reach[k] = 1 / reach_point(side, vec3_scale(k == 0 ? 1 : -1, pair->direction), program->w);
         dense_zero(WHOLE_SET_ROWS, side->z);
         dense_zero(CONE_SIZE, side->cone_z);
         program->unknowns += pair->sides[k].shape->conic.extra_count;
         program->degree += side->row_count + side->has_cone;
     }
-    recentre(program, 1.5 * least_alpha, least_alpha / program->degree);
+    const double alpha = 1 / (reach[0] + reach[1]);
+    for (int k = 0; k < 2; k++)
+        scale_point(&program->sides[k], alpha * reach[k], program->w);
+    recentre(program, 1.5 * alpha, alpha / program->degree);
 }
 
 /* A place for one more row: a new one, or else that of the slackest outside the fence. */
@@ -207,7 +238,7 @@ static inline void admit_violated_rows(interior_program *program, double toleran
 }
 
 /* The multipliers' net force on x from one shape. At the solution it is -n from a, and n from b. */
-TAC_INLINE vec3 side_force(const interior_side *side)
+static inline vec3 side_force(const interior_side *side)
 {
     vec3 force = {0, 0, 0};
     for (int i = 0; i < side->row_count; i++)

@@ -2,8 +2,8 @@
  * One iteration of Mehrotra's predictor-corrector method, with Nesterov-Todd scaling W.
  *
  * For rows G, a step solves G' W^-2 G dw = G' W^-1 v - c, where c selects alpha and v is the centring term, zero for
- * the predictor. Then ds = G dw and W dz = v - lambda - W^-1 ds, so a full step also removes any dual residual. Every
- * function takes the number of unknowns `n`, which is a constant where it is called.
+ * the predictor. Then ds = G dw and W dz = v - lambda - W^-1 ds, so a full step also removes any dual residual.
+ * `n` is the number of unknowns rounded up to even, and a constant where these functions are called.
  */
 #ifndef TACTUS_SOLVERS_PROXIMITY_INTERIOR_STEP_H
 #define TACTUS_SOLVERS_PROXIMITY_INTERIOR_STEP_H
@@ -41,16 +41,10 @@ TAC_INLINE void scale_side(int n, const interior_side *restrict side, side_step 
     }
 }
 
-TAC_INLINE void add_outer_product(int n, double weight, const double *restrict row, double *restrict sum)
-{
-    for (int i = 0; i < n; i++)
-        dense_add_scaled(n, weight * row[i], row, sum + i * n);
-}
-
-/* By Cholesky's method. False if a pivot has cancelled to its last few digits. */
 TAC_INLINE bool factor_normal_equations(int n, const interior_program *program, const side_step *steps, double *factor)
 {
     dense_zero(n * n, factor);
+    factor[n * n - 1] = n > program->unknowns;
     for (int k = 0; k < 2; k++) {
         const interior_side *side = &program->sides[k];
         for (int i = 0; i < side->row_count; i++)
@@ -58,14 +52,7 @@ TAC_INLINE bool factor_normal_equations(int n, const interior_program *program, 
         for (int i = 0; side->has_cone && i < CONE_SIZE; i++)
             add_outer_product(n, 1, steps[k].scaled_rows[i], factor);
     }
-    double diagonal[MAX_UNKNOWNS], cancellation = 0;
-    for (int i = 0; i < n; i++)
-        diagonal[i] = factor[i * n + i];
-    if (!cholesky_factor(n, factor))
-        return false;
-    for (int i = 0; i < n; i++)
-        cancellation += diagonal[i] * factor[i * n + i];
-    return cancellation < 1e8;
+    return factor_sum(n, factor, 1e-8);
 }
 
 static void factor_by_rotations(int n, const interior_program *program, const side_step *steps, double *factor)
@@ -151,8 +138,23 @@ TAC_INLINE double advance_side(int n, const side_step *restrict step, const doub
     return gap;
 }
 
-/* False, with the iterate as it was, if rounding has put it on a boundary. */
-TAC_INLINE bool take_interior_step(int n, interior_program *program)
+TAC_INLINE bool is_near_floor(const interior_program *program, double least_mu)
+{
+    return program->gap < 3 * program->degree * least_mu;
+}
+
+/* Makes the corrector a plain Newton step towards the central path. */
+static inline void forget_predictor(const interior_side *side, side_step *step)
+{
+    dense_zero(side->row_count, step->ds);
+    dense_zero(CONE_SIZE, step->cone_ds);
+}
+
+/*
+ * Aims each s z no lower than `least_mu`. Returns the part of the step taken, which is 0 if rounding has put the
+ * iterate on a boundary.
+ */
+TAC_INLINE double take_interior_step(int n, interior_program *program, double least_mu)
 {
     interior_side *sides = program->sides;
     side_step steps[2];
@@ -170,11 +172,14 @@ TAC_INLINE bool take_interior_step(int n, interior_program *program)
     /* The predictor can close all but this part of the gap. The less that is, the less the need to centre. */
     const double left = 1 - 1 / rate, mu = left * left * left * (program->gap / program->degree);
     double dw[MAX_UNKNOWNS] = {[ALPHA] = -1};
-    for (int k = 0; k < 2; k++)
-        add_centring(n, &sides[k], mu, &steps[k], dw);
+    for (int k = 0; k < 2; k++) {
+        if (TAC_UNLIKELY(is_near_floor(program, least_mu)))
+            forget_predictor(&sides[k], &steps[k]);
+        add_centring(n, &sides[k], larger(mu, least_mu), &steps[k], dw);
+    }
     cholesky_solve(n, factor, 1, dw);
     if (TAC_UNLIKELY(!isfinite(dw[0])))
-        return false;
+        return 0;
 
     /* One length for the primal and the dual, since with two the method can stall. */
     const double reach = 0.99;
@@ -186,7 +191,7 @@ TAC_INLINE bool take_interior_step(int n, interior_program *program)
     for (int k = 0; k < 2; k++)
         program->gap += advance_side(n, &steps[k], dw, length, &sides[k]);
     dense_add_scaled(n, length, dw, program->w);
-    return true;
+    return length;
 }
 
 #endif

@@ -1,11 +1,33 @@
 /*
- * Factors a weighted sum of outer products of rows by Givens rotations, without forming the sum. That keeps the digits
- * which the normal equations lose when the weights span many decades. The result is as cholesky_factor() leaves it.
+ * Two ways to factor a weighted sum of outer products of rows. Cholesky's method on the sum is the faster. Givens
+ * rotations on the rows keep the digits that the sum loses when the weights span many decades. Both end as
+ * cholesky_factor() does.
  */
 #ifndef TACTUS_SOLVERS_PROXIMITY_ROW_FACTOR_H
 #define TACTUS_SOLVERS_PROXIMITY_ROW_FACTOR_H
 
 #include "lib/dense.h"
+
+enum { MAX_FACTOR_SIZE = 9 };
+
+TAC_INLINE void add_outer_product(int n, double weight, const double *restrict row, double *restrict sum)
+{
+    for (int i = 0; i < n; i++)
+        dense_add_scaled(n, weight * row[i], row, sum + i * n);
+}
+
+/* False if a pivot has cancelled to less than `least_part` of its diagonal entry. */
+TAC_INLINE bool factor_sum(int n, double *sum, double least_part)
+{
+    double diagonal[MAX_FACTOR_SIZE], cancellation = 0;
+    for (int i = 0; i < n; i++)
+        diagonal[i] = sum[i * n + i];
+    if (!cholesky_factor(n, sum))
+        return false;
+    for (int i = 0; i < n; i++)
+        cancellation += diagonal[i] * sum[i * n + i];
+    return cancellation * least_part < 1;
+}
 
 /* Until row_factor_finish(), the diagonal holds D and not its inverse. */
 TAC_INLINE void row_factor_begin(int n, double *factor)
