@@ -36,7 +36,8 @@ TAC_INLINE void side_leave_edge(side *s, lane_mask chosen, lane slide)
         for (int k = 0; k < 3; ++k)
             s->signs[k] = lane_select(chosen & lane_is(s->signs[k], 0), lane_sign(slide), s->signs[k]);
     }
-    side_describe(s);
+    s->on_edge &= ~chosen;
+    s->is_new |= chosen;
 }
 
 TAC_INLINE lane leave_box_face(side *s, lane_mask chosen, lane3 offset, lane slack)
@@ -91,8 +92,7 @@ TAC_INLINE lane side_leave_face(side *s, lane_mask chosen, lane3 offset, lane sl
     const lane excess = s->kind == TAC_SHAPE_BOX ? leave_box_face(s, chosen, offset, slack)
                         : has_disc(s)            ? leave_cap(s, chosen, offset, slack)
                                                  : leave_facet(s, chosen, offset, slack);
-    if (mask_any(chosen & lane_less(slack, excess)))
-        side_describe(s);
+    s->is_new |= chosen & ~lane_at_most(excess, slack);
     return excess;
 }
 
@@ -139,7 +139,7 @@ TAC_INLINE void meet_cone_side(const side *s, lane3 n, lane3 turn, lane slack, w
  */
 TAC_INLINE void meet_axis(const side *s, lane3 n, lane3 turn, wall *first)
 {
-    const lane_mask on_rim = lane_less(lane_of(0), s->disc) & ~s->on_edge;
+    const lane_mask on_rim = lane_less(lane_of(0), s->kind == TAC_SHAPE_CONE ? s->signs[0] : lane_abs(s->signs[0]));
     const lane inwards = -lane3_dot(s->radial, turn);
     const lane_mask to_cap = lane_less(lane_of(0), s->signs[0] * lane3_dot(s->axes[0], n)) & ~s->cap_was_tried;
     const lane room = lane_select(to_cap, s->extent, 0.8 * s->extent);
@@ -214,25 +214,29 @@ TAC_INLINE lane_mask side_cross_wall(side *s, lane_mask chosen, const wall *met)
             s->signs[k] = lane_select(chosen & lane_is(met->which, k), lane_of(0), s->signs[k]);
         s->on_face |= to_cap;
     }
-    side_describe(s);
+    s->is_new |= chosen;
     return to_cap;
 }
 
-/* The chosen lanes, less those in which a polytope turns out not to have this point and normal. */
+/*
+ * The chosen lanes, less those in which a polytope turns out not to have this point and normal. A feature's neighbours
+ * settle that, unless some are so close that rounding may have bent the edges between them.
+ */
 TAC_INLINE lane_mask side_confirm(const side *s, lane_mask chosen, lane3 n, lane3 point, lane error)
 {
     if (s->kind != TAC_SHAPE_POLYTOPE)
         return chosen;
     const lane3_array normals = {lane3_project(s->axes, n)}, points = {lane3_project(s->axes, point)};
     const lane_array errors = {error};
-    unsigned confirmed = 0;
+    unsigned refuted = 0;
     for (unsigned rest = mask_bits(chosen); rest;) {
         const int i = next_lane(&rest);
-        confirmed |= (unsigned)solid_confirms(&s->shapes[i]->polyhedron, lane3_get(&normals, i), lane3_get(&points, i),
-                                              errors.at[i])
-                     << i;
+        const tac_polyhedron *solid = &s->shapes[i]->polyhedron;
+        if (TAC_UNLIKELY(solid->has_close_vertices || solid->has_close_rows) &&
+            !tac_solid_confirms(solid, lane3_get(&normals, i), lane3_get(&points, i), errors.at[i]))
+            refuted |= 1U << i;
     }
-    return mask_of_bits(confirmed);
+    return chosen & ~mask_of_bits(refuted);
 }
 
 #endif

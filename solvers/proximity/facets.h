@@ -24,6 +24,12 @@ typedef struct facet_wall {
     shape_feature beyond;
 } facet_wall;
 
+/* polyhedron_support(), out of line: it is long, and a search calls it once. */
+int tac_solid_farthest(const tac_polyhedron *solid, vec3 direction);
+
+/* Whether a point is within `error` of being inside a polytope, and of being the farthest along a unit normal. */
+bool tac_solid_confirms(const tac_polyhedron *solid, vec3 normal, vec3 point, double error);
+
 TAC_INLINE int facet_count(const tac_shape *shape, bool is_polygon, int kind)
 {
     const tac_polyhedron *solid = &shape->polyhedron;
@@ -41,7 +47,7 @@ TAC_INLINE shape_feature facet_farthest(const tac_shape *shape, bool is_polygon,
 {
     return (shape_feature){FEATURE_VERTEX,
                            is_polygon ? farthest_by_scan(shape->polygon.vertices, shape->polygon.count, direction)
-                                      : polyhedron_support(&shape->polyhedron, direction, -1)};
+                                      : tac_solid_farthest(&shape->polyhedron, direction)};
 }
 
 TAC_INLINE facet_geometry polygon_facet_geometry(const tac_polygon *polygon, shape_feature feature)
@@ -159,19 +165,6 @@ TAC_INLINE facet_wall facet_first_wall(const tac_shape *shape, bool is_polygon, 
 {
     return is_polygon ? polygon_wall(&shape->polygon, feature, from, to, slack)
                       : solid_wall(shape, feature, from, to, slack);
-}
-
-/*
- * Whether a point of a polytope is within `error` of being inside it, and of being the farthest along a unit normal.
- * A feature's neighbours show that, unless some of them are so close that rounding has bent the edges between them.
- */
-static inline bool solid_confirms(const tac_polyhedron *solid, vec3 normal, vec3 point, double error)
-{
-    if (TAC_LIKELY(!solid->has_close_vertices && !solid->has_close_rows))
-        return true;
-    const int face = polyhedron_tightest_face(solid, point, -1), vertex = polyhedron_support(solid, normal, -1);
-    return vec3_dot(solid->normals[face], point) - solid->offsets[face] <= error &&
-           vec3_dot(vec3_sub(solid->vertices[vertex], point), normal) <= error;
 }
 
 #endif

@@ -18,4 +18,8 @@ typedef uint32_t search_many_function(const placed_pair *pairs, int count, const
                                       proximity_solution *solutions);
 TAC_DECLARE_KERNEL(search_many_function, tac_search_many);
 
+/* Passes a step of a single query to options->log. */
+void tac_proximity_log_step(const placed_pair *pair, const tac_proximity_options *options, int index, vec3 normal,
+                            bool is_proven) __attribute__((cold));
+
 #endif

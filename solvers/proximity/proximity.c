@@ -34,6 +34,14 @@ void tac_proximity_print_iteration(void *file, const tac_proximity_iteration *it
                       iteration->upper);
 }
 
+void tac_proximity_log_step(const placed_pair *pair, const tac_proximity_options *options, int index, vec3 normal,
+                            bool is_proven)
+{
+    const double lower = pair->distance * larger(pair_lower_bound(pair, normal), 0);
+    const tac_proximity_iteration line = {false, index, lower, is_proven ? lower * (1 + options->tolerance) : INFINITY};
+    options->log(options->log_context, &line);
+}
+
 bool tac_proximity_finish(const placed_pair *pair, vec3 normal, const tac_proximity_options *options,
                           proximity_solution *solution)
 {

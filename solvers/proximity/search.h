@@ -14,6 +14,7 @@
 #define TACTUS_SOLVERS_PROXIMITY_SEARCH_H
 
 #include "solvers/proximity/exchange.h"
+#include "solvers/proximity/kernels.h"
 #include "solvers/proximity/start.h"
 
 /* The tangent of the widest turn that one step makes where nothing is curved enough to limit it. */
@@ -29,7 +30,8 @@ typedef struct search {
     lane last_turn; /* The size of the last step. */
     lane last_range;
     lane_mask live;
-    lane_mask may_leap; /* See head_for_ball(). */
+    lane_mask pick_a, pick_b; /* The side is to take whatever supports the heading. */
+    lane_mask may_leap;       /* See head_for_ball(). */
 } search;
 
 typedef struct step {
@@ -132,6 +134,12 @@ TAC_INLINE lane3 residual_of(const search *s, const step *t)
 
 TAC_INLINE void measure(search *s, step *t)
 {
+    if (mask_any(s->pick_a))
+        side_pick(&s->a, s->pick_a, s->heading);
+    if (mask_any(s->pick_b))
+        side_pick(&s->b, s->pick_b, s->heading);
+    side_describe(&s->a);
+    side_describe(&s->b);
     head_for_ball(s);
     t->normal = fit_normal(s);
     side_face_towards(&s->a, t->normal, s->allowance);
@@ -141,6 +149,7 @@ TAC_INLINE void measure(search *s, step *t)
     t->range = lane3_dot(t->normal, sum) * t->secant;
     t->residual = lane3_sub(lane3_scale(t->range, s->direction), sum);
     t->is_valid = lane_less(lane_of(0), lane_min(t->secant, t->range)) & lane_less(t->range, lane_of(DBL_MAX));
+    t->is_valid &= ~((s->a.on_face & (s->b.on_face | s->b.on_edge)) | (s->a.on_edge & s->b.on_face));
     t->turn = lane3_zero();
     t->slide_a = t->slide_b = t->leftover = lane_of(0);
     t->is_pinned = t->has_changed = t->is_on_border = mask_of_bits(0);
@@ -184,8 +193,11 @@ TAC_INLINE void test_fixed_normal(search *s, step *t)
         side_leave_edge(a, leaving & by_a, t->slide_a);
         side_leave_edge(b, leaving & ~by_a, t->slide_b);
     }
-    if (mask_any(t->has_changed))
-        t->residual = lane3_select(t->has_changed, residual_of(s, t), t->residual);
+    if (!mask_any(t->has_changed))
+        return;
+    side_describe(a);
+    side_describe(b);
+    t->residual = lane3_select(t->has_changed, residual_of(s, t), t->residual);
 }
 
 /* A cap that lies flat takes up what it can of the residual, after the other side has slid as near as it can. */
@@ -308,18 +320,6 @@ TAC_INLINE lane_mask certify(const search *s, const step *t, lane_mask candidate
     return proven;
 }
 
-TAC_INLINE void pick_features(search *s, lane_mask on_a, lane_mask on_b)
-{
-    if (mask_any(on_a)) {
-        side_pick(&s->a, on_a, s->heading);
-        side_describe(&s->a);
-    }
-    if (mask_any(on_b)) {
-        side_pick(&s->b, on_b, s->heading);
-        side_describe(&s->b);
-    }
-}
-
 /* Takes the step as far as the first wall, and crosses that. */
 TAC_INLINE void advance(search *s, int steps, const step *t, const wall *wall_a, const wall *wall_b)
 {
@@ -337,14 +337,16 @@ TAC_INLINE void advance(search *s, int steps, const step *t, const wall *wall_a,
     s->may_leap = has_sphere(s) && steps < 4 ? crosses | t->has_changed : mask_of_bits(0);
     const lane_mask cap_a = side_cross_wall(&s->a, crosses & by_a, wall_a);
     const lane_mask cap_b = side_cross_wall(&s->b, crosses & ~by_a, wall_b);
-    const lane_mask jumps = is_lost | cap_a | cap_b;
+    s->pick_a = is_lost | cap_b;
+    s->pick_b = is_lost | cap_a;
+    const lane_mask jumps = s->pick_a | s->pick_b;
     if (!mask_any(jumps))
         return;
-    s->heading = lane3_select(cap_a, s->a.along, lane3_select(cap_b, s->b.along, s->heading));
-    s->heading = lane3_select(jumps & lane_at_most(lane3_dot(s->heading, s->direction), lane_of(0)) & is_lost,
-                              s->direction, s->heading);
+    const lane_mask is_backwards = is_lost & ~lane_less(lane_of(0), lane3_dot(s->heading, s->direction));
+    s->heading = lane3_select(is_backwards, s->direction, s->heading);
+    s->heading = lane3_select(cap_a, lane3_scale(s->a.signs[0], s->a.axes[0]), s->heading);
+    s->heading = lane3_select(cap_b, lane3_scale(s->b.signs[0], s->b.axes[0]), s->heading);
     s->last_range = lane_select(jumps, lane_of(INFINITY), s->last_range);
-    pick_features(s, is_lost | cap_b, is_lost | cap_a);
 }
 
 TAC_INLINE void begin(search *s, const placed_pair *const pairs[LANE_COUNT],
@@ -378,14 +380,11 @@ TAC_INLINE void begin(search *s, const placed_pair *const pairs[LANE_COUNT],
     side_stretch_axes(b);
 
     lane_mask is_known = has_normal;
-    if (mask_any(is_known)) {
+    if (mask_any(is_known))
         is_known &= side_recall(a, features[0]) & side_recall(b, features[1]);
-        side_describe(a);
-        side_describe(b);
-        is_known &= ~((a->on_face & (b->on_face | b->on_edge)) | (a->on_edge & b->on_face));
-    }
     s->may_leap = has_sphere(s) ? s->live : is_known;
-    pick_features(s, s->live & ~is_known, s->live & ~is_known);
+    s->pick_a = s->pick_b = s->live & ~is_known;
+    a->is_new = b->is_new = s->live;
 }
 
 /* The lanes that may take another step. A walk over many facets needs about the root of their number. */
@@ -404,16 +403,6 @@ TAC_INLINE lane_mask has_patience(const search *s, int steps)
         patient |= (unsigned)((steps - USUAL_STEPS) * (steps - USUAL_STEPS) < 16 * facets) << i;
     }
     return s->live & mask_of_bits(patient);
-}
-
-/* Only single queries keep a log. */
-TAC_INLINE void log_step(const placed_pair *pair, const tac_proximity_options *options, int index, lane3 normal,
-                         bool is_proven)
-{
-    const lane3_array normals = {normal};
-    const double lower = pair->distance * larger(pair_lower_bound(pair, lane3_get(&normals, 0)), 0);
-    const tac_proximity_iteration line = {false, index, lower, is_proven ? lower * (1 + options->tolerance) : INFINITY};
-    options->log(options->log_context, &line);
 }
 
 /*
@@ -448,7 +437,7 @@ TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int
             done = certify(&s, &t, done, tolerance, solutions);
         solved |= mask_bits(done);
         if (LANE_COUNT == 1 && TAC_UNLIKELY(options->log))
-            log_step(pairs[0], options, steps, t.normal, solved);
+            tac_proximity_log_step(pairs[0], options, steps, lane3_get(&(lane3_array){t.normal}, 0), solved);
         const lane_mask goes_on = has_patience(&s, steps) & ~done;
         for (unsigned rest = mask_bits(s.live & ~goes_on); rest;)
             solutions[next_lane(&rest)]->steps += steps;

@@ -28,6 +28,7 @@ typedef struct side {
     lane signs[3];
     shape_feature facets[LANE_COUNT];
     lane_mask on_edge, on_face;
+    lane_mask is_new; /* What follows is out of date, until side_describe(). */
     lane_mask cap_was_tried;
     lane3 corner, along; /* As in facet_geometry. */
     lane reach;
@@ -96,7 +97,7 @@ TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], i
         s->axes[k] = axes[k].all;
         s->signs[k] = s->half[k] = lane_of(0);
     }
-    s->on_edge = s->on_face = s->cap_was_tried = s->is_flat = mask_of_bits(0);
+    s->on_edge = s->on_face = s->is_new = s->cap_was_tried = s->is_flat = mask_of_bits(0);
     s->corner = s->along = s->radial = lane3_zero();
     s->reach = s->disc = s->extent = s->inverse = s->sine = s->cosine = lane_of(0);
     s->inner = GATHER(s, inner_radius);
@@ -129,6 +130,14 @@ TAC_INLINE void side_stretch_axes(side *s)
     s->axes[0] = lane3_scale(GATHER(s, ellipsoid.inverse_factor.row[0].x), s->axes[0]);
 }
 
+TAC_INLINE void set_geometry(side *s, lane3 corner, lane3 along, lane reach)
+{
+    const lane_mask is_new = LANE_COUNT == 1 ? mask_of_bits(1) : s->is_new;
+    s->corner = lane3_select(is_new, corner, s->corner);
+    s->along = lane3_select(is_new, along, s->along);
+    s->reach = lane_select(is_new, reach, s->reach);
+}
+
 TAC_INLINE void describe_box(side *s)
 {
     const lane3 signs = {s->signs[0], s->signs[1], s->signs[2]};
@@ -136,9 +145,9 @@ TAC_INLINE void describe_box(side *s)
     const lane free_count = free.x + free.y + free.z;
     s->on_edge = lane_is(free_count, 1);
     s->on_face = lane_is(free_count, 2);
-    s->corner = lane3_combine(s->axes, (lane3){signs.x * s->half[0], signs.y * s->half[1], signs.z * s->half[2]});
-    s->along = lane3_combine(s->axes, lane3_select(s->on_face, signs, free));
-    s->reach = free.x * s->half[0] + free.y * s->half[1] + free.z * s->half[2];
+    const lane3 half = {s->half[0], s->half[1], s->half[2]};
+    set_geometry(s, lane3_combine(s->axes, lane3_multiply(signs, half)),
+                 lane3_combine(s->axes, lane3_select(s->on_face, signs, free)), lane3_dot(free, half));
 }
 
 TAC_INLINE void describe_axial(side *s)
@@ -146,19 +155,19 @@ TAC_INLINE void describe_axial(side *s)
     const bool is_cone = s->kind == TAC_SHAPE_CONE;
     const lane sign = s->signs[0];
     s->on_edge = lane_is(sign, 0);
-    s->corner = lane3_scale((is_cone ? sign - 0.5 : sign) * s->half[0], s->axes[0]);
-    const lane3 axis = lane3_scale(lane_select(s->on_face, sign, lane_of(1)), s->axes[0]);
-    s->along = is_cone ? lane3_select(s->on_edge, s->along, axis) : axis; /* side_face_towards() slants it. */
-    s->reach = is_cone ? s->half[0] * s->cosine + 0.5 * s->radius * s->sine : s->half[0];
+    set_geometry(s, lane3_scale((is_cone ? sign - 0.5 : sign) * s->half[0], s->axes[0]),
+                 lane3_scale(lane_select(s->on_face, sign, lane_of(1)), s->axes[0]),
+                 is_cone ? s->half[0] * s->cosine + 0.5 * s->radius * s->sine : s->half[0]);
     s->disc = lane_select(s->on_face, lane_of(0), is_cone ? (0.5 + 0.5 * sign) * s->radius : s->radius);
 }
 
 TAC_INLINE void describe_facets(side *s)
 {
-    lane3_array corner, along;
-    lane_array reach;
+    lane3_array corner = {lane3_zero()}, along = {lane3_zero()};
+    lane_array reach = {lane_of(0)};
     unsigned edges = 0, faces = 0;
-    for (int i = 0; i < LANE_COUNT; ++i) {
+    for (unsigned rest = mask_bits(s->is_new); rest;) {
+        const int i = next_lane(&rest);
         const facet_geometry geometry = facet_geometry_of(s->shapes[i], s->kind == TAC_SHAPE_POLYGON, s->facets[i]);
         lane3_set(&corner, i, geometry.corner);
         lane3_set(&along, i, geometry.along);
@@ -166,25 +175,23 @@ TAC_INLINE void describe_facets(side *s)
         edges |= (unsigned)(s->facets[i].kind == FEATURE_EDGE) << i;
         faces |= (unsigned)(s->facets[i].kind == FEATURE_FACE) << i;
     }
-    s->on_edge = mask_of_bits(edges);
-    s->on_face = mask_of_bits(faces);
-    s->corner = lane3_combine(s->axes, corner.all);
-    s->along = lane3_combine(s->axes, along.all);
-    s->reach = reach.all;
+    s->on_edge = (s->on_edge & ~s->is_new) | mask_of_bits(edges);
+    s->on_face = (s->on_face & ~s->is_new) | mask_of_bits(faces);
+    set_geometry(s, lane3_combine(s->axes, corner.all), lane3_combine(s->axes, along.all), reach.all);
 }
 
-/*
- * Works out the feature's geometry, after any change of feature. There is one copy of it, so that lanes which have not
- * changed get the same bits again.
- */
-static __attribute__((noinline)) void side_describe(side *s)
+/* Works out the geometry of features that are new. Other lanes keep their bits, whatever their neighbours do. */
+TAC_INLINE void side_describe(side *s)
 {
+    if (!mask_any(s->is_new))
+        return;
     if (s->kind == TAC_SHAPE_BOX)
         describe_box(s);
     else if (has_axis(s))
         describe_axial(s);
     else if (has_facets(s))
         describe_facets(s);
+    s->is_new = mask_of_bits(0);
 }
 
 /* Moves the chosen lanes to the vertex, rim or end that supports n, which may have any length. */
@@ -196,6 +203,7 @@ TAC_INLINE void side_pick(side *s, lane_mask chosen, lane3 n)
         first = s->cosine * s->cosine * lane_abs(first) * first +
                 s->sine * s->sine * (local.all.y * local.all.y + local.all.z * local.all.z);
     s->on_face &= ~chosen;
+    s->is_new |= chosen;
     s->signs[0] = lane_select(chosen, lane_sign(first), s->signs[0]);
     if (s->kind == TAC_SHAPE_BOX) {
         s->signs[1] = lane_select(chosen, lane_sign(local.all.y), s->signs[1]);
