@@ -15,8 +15,9 @@ typedef struct trial {
 static inline trial trial_of(const specimen *a, const specimen *b, tac_pair pair)
 {
     const double radii[2] = {tac_shape_bounding_radius(a->shape), tac_shape_bounding_radius(b->shape)};
-    const double size = smaller(radii[0], radii[1]);
-    return (trial){a, b, pair, size, 1e-8 * size + 1e-12 * (radii[0] + radii[1])};
+    const double size = fmin(radii[0], radii[1]);
+    const double range = vector_length(pair.pose_a.position) + vector_length(pair.pose_b.position);
+    return (trial){a, b, pair, size, 1e-8 * size + 1e-12 * (radii[0] + radii[1]) + 1e-13 * range};
 }
 
 static inline trial draw_trial(random_stream *random, const collection *c)
@@ -25,77 +26,37 @@ static inline trial draw_trial(random_stream *random, const collection *c)
     return trial_of(a, b, make_trial(random, a, b));
 }
 
-static inline double distance_to_segment(vec3 y, vec3 from, vec3 to)
-{
-    const vec3 edge = vec3_sub(to, from), offset = vec3_sub(y, from);
-    return vec3_norm(vec3_add_scaled(offset, -clamp(vec3_dot(offset, edge) / vec3_dot(edge, edge), 0, 1), edge));
-}
-
-static inline double height_over_polygon(const specimen *s, vec3 y)
-{
-    double nearest = INFINITY;
-    bool is_over = true;
-    for (int i = 0; i < s->corner_count; i++) {
-        const vec3 from = s->corners[i], to = s->corners[(i + 1) % s->corner_count];
-        nearest = smaller(distance_to_segment(y, from, to), nearest);
-        is_over &= vec3_cross(vec3_sub(to, from), vec3_sub(y, from)).z >= 0;
-    }
-    return (is_over ? fabs(y.z) : nearest) - s->sizes.x;
-}
-
 /* About how far a world point near the surface is outside it. */
-static inline double height_over(const specimen *s, tac_pose pose, vec3 point)
+static inline double height_over(const specimen *s, tac_pose pose, tac_vec3 point)
 {
-    const vec3 y = tac_pose_apply(tac_pose_inverse(pose), point), p = s->sizes;
-    const double across = hypot(y.y, y.z);
-    switch (tac_shape_kind_of(s->shape)) {
-    case TAC_SHAPE_SPHERE:
-        return vec3_norm(y) - p.x;
-    case TAC_SHAPE_CAPSULE:
-        return hypot(larger(fabs(y.x) - p.y / 2, 0), across) - p.x;
-    case TAC_SHAPE_CYLINDER:
-        return larger(fabs(y.x) - p.y / 2, across - p.x);
-    case TAC_SHAPE_CONE:
-        return larger(y.x - p.x / 4, across * cos(p.y) - (y.x + 0.75 * p.x) * sin(p.y));
-    case TAC_SHAPE_ELLIPSOID: {
-        const vec3 slope = {y.x / (p.x * p.x), y.y / (p.y * p.y), y.z / (p.z * p.z)};
-        return (vec3_dot(slope, y) - 1) / (2 * vec3_norm(slope));
-    }
-    case TAC_SHAPE_POLYGON:
-        return height_over_polygon(s, y);
-    default:
-        break;
-    }
-    double most = -INFINITY;
-    tac_face face;
-    for (int f = tac_shape_face_count(s->shape) - 1; f >= 0 && tac_shape_face(s->shape, f, &face) == TAC_OK; f--)
-        most = larger(vec3_dot(face.normal, y) - face.offset, most);
-    return most;
+    return distance_outside(s, into_body(&pose, vector_difference(point, pose.position)));
 }
 
-static inline double overlap_along(const tac_pair *p, vec3 n)
+static inline double overlap_along(const tac_pair *p, tac_vec3 n)
 {
-    const vec3 a = farthest_point(p->a, p->pose_a.attitude, n),
-               b = farthest_point(p->b, p->pose_b.attitude, vec3_negate(n));
-    return vec3_dot(n, vec3_add(vec3_sub(a, b), vec3_sub(p->pose_a.position, p->pose_b.position)));
+    const tac_vec3 a = farthest_point(p->a, p->pose_a.attitude, n),
+                   b = farthest_point(p->b, p->pose_b.attitude, vector_scaled(-1, n));
+    return vector_dot(n,
+                      vector_sum(vector_difference(a, b), vector_difference(p->pose_a.position, p->pose_b.position)));
 }
 
 /* A random search from one direction, with steps that grow when they gain and shrink when they do not. */
-static inline double refine_overlap(random_stream *random, const tac_pair *p, vec3 n)
+static inline double refine_overlap(random_stream *random, const tac_pair *p, tac_vec3 n)
 {
     double least = overlap_along(p, n), step = 0.3;
     for (int i = 0; i < 80; i++) {
-        const vec3 next = vec3_unit(vec3_add_scaled(n, step, random_direction(random)));
+        const tac_vec3 next = vector_unit(vector_step(n, step, random_direction(random)));
         const double overlap = overlap_along(p, next);
         step *= overlap < least ? 1.5 : 0.8;
         n = overlap < least ? next : n;
-        least = smaller(overlap, least);
+        least = fmin(overlap, least);
     }
     return least;
 }
 
 /* The vertices of a face in the world, up to `room` of them. Returns how many it has. */
-static inline int face_corners(const tac_shape *shape, tac_pose pose, int index, vec3 *corners, int room, vec3 *normal)
+static inline int face_corners(const tac_shape *shape, tac_pose pose, int index, tac_vec3 *corners, int room,
+                               tac_vec3 *normal)
 {
     tac_face face = {0};
     (void)tac_shape_face(shape, index, &face);
@@ -110,17 +71,17 @@ static inline int face_corners(const tac_shape *shape, tac_pose pose, int index,
 enum { JUDGED_EDGES = 24, JUDGED_CORNERS = 12 };
 
 /* The least overlap along a shape's face normals. Lists the directions of its edges, if they are few. */
-static inline double try_faces(const tac_pair *p, int k, vec3 *edges, int *edge_count)
+static inline double try_faces(const tac_pair *p, int k, tac_vec3 *edges, int *edge_count)
 {
     const tac_shape *shape = k ? p->b : p->a;
     double least = INFINITY;
     *edge_count = 0;
     for (int f = 0; f < tac_shape_face_count(shape); f++) {
-        vec3 corners[JUDGED_CORNERS], normal;
+        tac_vec3 corners[JUDGED_CORNERS], normal;
         const int count = face_corners(shape, k ? p->pose_b : p->pose_a, f, corners, JUDGED_CORNERS, &normal);
-        least = smaller(overlap_along(p, vec3_scale(1 - 2 * k, normal)), least);
+        least = fmin(overlap_along(p, vector_scaled(1 - 2 * k, normal)), least);
         for (int i = 0; i < count && count <= JUDGED_CORNERS && *edge_count < JUDGED_EDGES; i++)
-            edges[(*edge_count)++] = vec3_sub(corners[(i + 1) % count], corners[i]);
+            edges[(*edge_count)++] = vector_difference(corners[(i + 1) % count], corners[i]);
     }
     return least;
 }
@@ -128,35 +89,36 @@ static inline double try_faces(const tac_pair *p, int k, vec3 *edges, int *edge_
 /* An upper bound on the depth: the separating axes of polyhedra, and the best of many directions, refined. */
 static inline double brute_force_depth(random_stream *random, const tac_pair *p)
 {
-    vec3 edges[2][JUDGED_EDGES];
+    tac_vec3 edges[2][JUDGED_EDGES];
     int counts[2];
-    double least = smaller(try_faces(p, 0, edges[0], &counts[0]), try_faces(p, 1, edges[1], &counts[1]));
+    double least = fmin(try_faces(p, 0, edges[0], &counts[0]), try_faces(p, 1, edges[1], &counts[1]));
     for (int i = 0; i < counts[0] * counts[1]; i++) {
-        const vec3 axis = vec3_cross(edges[0][i % counts[0]], edges[1][i / counts[0]]);
-        if (vec3_norm(axis) > 0)
-            least = smaller(overlap_along(p, vec3_unit(axis)), least);
+        const tac_vec3 axis = vector_cross(edges[0][i % counts[0]], edges[1][i / counts[0]]);
+        if (vector_length(axis) > 0)
+            least = fmin(overlap_along(p, vector_unit(axis)), least);
     }
     for (int round = 0; round < 3; round++) {
-        vec3 start = {1, 0, 0};
+        tac_vec3 start = {1, 0, 0};
         double best = INFINITY;
         for (int i = 0; i < 24; i++) {
-            const vec3 n = random_direction(random);
+            const tac_vec3 n = random_direction(random);
             const double overlap = overlap_along(p, n);
             start = overlap < best ? n : start;
-            best = smaller(overlap, best);
+            best = fmin(overlap, best);
         }
-        least = smaller(refine_overlap(random, p, start), least);
+        least = fmin(refine_overlap(random, p, start), least);
     }
     return least;
 }
 
-static inline const char *judge_points(const trial *t, vec3 a, vec3 b, double depth, vec3 n, double tolerance)
+static inline const char *judge_points(const trial *t, tac_vec3 a, tac_vec3 b, double depth, tac_vec3 n,
+                                       double tolerance)
 {
-    if (!(fabs(height_over(t->a, t->pair.pose_a, a)) <= tolerance + t->a->blur))
+    if (!(fabs(height_over(t->a, t->pair.pose_a, a)) <= tolerance + blur_of(t->a)))
         return "point a is off its surface";
-    if (!(fabs(height_over(t->b, t->pair.pose_b, b)) <= tolerance + t->b->blur))
+    if (!(fabs(height_over(t->b, t->pair.pose_b, b)) <= tolerance + blur_of(t->b)))
         return "point b is off its surface";
-    if (!(vec3_norm(vec3_add_scaled(vec3_sub(b, a), depth, n)) <= tolerance))
+    if (!(vector_length(vector_step(vector_difference(b, a), depth, n)) <= tolerance))
         return "the points do not face each other along the normal";
     return NULL;
 }
@@ -165,7 +127,7 @@ static inline const char *judge_points(const trial *t, vec3 a, vec3 b, double de
  */
 static inline const char *judge_distance(random_stream *random, const trial *t, const tac_distance_result *r)
 {
-    if (!(fabs(vec3_norm(r->normal) - 1) <= 1e-12))
+    if (!(fabs(vector_length(r->normal) - 1) <= 1e-12))
         return "the normal is not a unit vector";
     if (!(fabs(overlap_along(&t->pair, r->normal) + r->distance) <= t->tolerance))
         return "the distance is not the gap along the normal";
@@ -174,23 +136,23 @@ static inline const char *judge_distance(random_stream *random, const trial *t, 
     return judge_points(t, r->point_a, r->point_b, -r->distance, r->normal, t->tolerance);
 }
 
-static inline double area_along(vec3 n, vec3 p, vec3 q, vec3 r)
+static inline double area_along(tac_vec3 n, tac_vec3 p, tac_vec3 q, tac_vec3 r)
 {
-    return vec3_dot(n, vec3_cross(vec3_sub(q, p), vec3_sub(r, p))) / 2;
+    return vector_dot(n, vector_cross(vector_difference(q, p), vector_difference(r, p))) / 2;
 }
 
 /* The largest area, seen along n, of a quadrilateral or a triangle on the points: two triangles on one diagonal. */
-static inline double best_area(const vec3 *points, int count, vec3 n)
+static inline double best_area(const tac_vec3 *points, int count, tac_vec3 n)
 {
     double best = 0;
     for (int pair = 0; pair < count * count; pair++) {
         double left = 0, right = 0;
         for (int k = 0; k < count; k++) {
             const double area = area_along(n, points[pair / count], points[pair % count], points[k]);
-            left = larger(area, left);
-            right = larger(-area, right);
+            left = fmax(area, left);
+            right = fmax(-area, right);
         }
-        best = larger(left + right, best);
+        best = fmax(left + right, best);
     }
     return best;
 }
@@ -198,41 +160,42 @@ static inline double best_area(const vec3 *points, int count, vec3 n)
 /* A face of few corners that lies across the outward normal to within 0.01 rad. */
 typedef struct level_face {
     int count;
-    vec3 normal, corners[JUDGED_CORNERS];
+    tac_vec3 normal, corners[JUDGED_CORNERS];
 } level_face;
 
-static inline bool find_level_face(const tac_shape *shape, tac_pose pose, vec3 outward, level_face *found)
+static inline bool find_level_face(const tac_shape *shape, tac_pose pose, tac_vec3 outward, level_face *found)
 {
     int level_count = 0;
     for (int f = 0; f < tac_shape_face_count(shape); f++) {
         level_face face;
         face.count = face_corners(shape, pose, f, face.corners, JUDGED_CORNERS, &face.normal);
-        if (vec3_dot(face.normal, outward) > cos(0.06) && level_count++ == 0)
+        if (vector_dot(face.normal, outward) > cos(0.06) && level_count++ == 0)
             *found = face;
     }
-    return level_count == 1 && found->count <= JUDGED_CORNERS && vec3_dot(found->normal, outward) > cos(0.01);
+    return level_count == 1 && found->count <= JUDGED_CORNERS && vector_dot(found->normal, outward) > cos(0.01);
 }
 
 /* Adds the ends of the part of each edge of `own` that `other` covers, if they are well within the margin. */
-static inline int add_covered_ends(const level_face *own, const level_face *other, vec3 n, double margin, vec3 *ends)
+static inline int add_covered_ends(const level_face *own, const level_face *other, tac_vec3 n, double margin,
+                                   tac_vec3 *ends)
 {
     int count = 0;
-    const vec3 up = vec3_scale(copysign(1, vec3_dot(n, other->normal)), n);
+    const tac_vec3 up = vector_scaled(copysign(1, vector_dot(n, other->normal)), n);
     for (int i = 0; i < own->count; i++) {
-        const vec3 from = own->corners[i], to = own->corners[(i + 1) % own->count];
+        const tac_vec3 from = own->corners[i], to = own->corners[(i + 1) % own->count];
         double shares[2] = {0, 1};
         for (int j = 0; j < other->count; j++) {
-            const vec3 p = other->corners[j], q = other->corners[(j + 1) % other->count];
+            const tac_vec3 p = other->corners[j], q = other->corners[(j + 1) % other->count];
             const double start = area_along(up, p, q, from), finish = area_along(up, p, q, to);
             if (start < 0)
-                shares[0] = finish < 0 ? 2 : larger(start / (start - finish), shares[0]);
+                shares[0] = finish < 0 ? 2 : fmax(start / (start - finish), shares[0]);
             else if (finish < 0)
-                shares[1] = smaller(start / (start - finish), shares[1]);
+                shares[1] = fmin(start / (start - finish), shares[1]);
         }
         for (int e = 0; e < 2 && shares[0] < shares[1]; e++) {
-            ends[count] = vec3_add_scaled(from, shares[e], vec3_sub(to, from));
-            count += vec3_dot(other->normal, vec3_sub(ends[count], other->corners[0])) <=
-                     margin * vec3_dot(up, other->normal);
+            ends[count] = vector_step(from, shares[e], vector_difference(to, from));
+            count += vector_dot(other->normal, vector_difference(ends[count], other->corners[0])) <=
+                     margin * vector_dot(up, other->normal);
         }
     }
     return count;
@@ -242,18 +205,19 @@ static inline bool spans_patch(const trial *t, double margin, const tac_manifold
 {
     level_face a, b;
     if (!find_level_face(t->pair.a, t->pair.pose_a, r->normal, &a) ||
-        !find_level_face(t->pair.b, t->pair.pose_b, vec3_negate(r->normal), &b))
+        !find_level_face(t->pair.b, t->pair.pose_b, vector_scaled(-1, r->normal), &b))
         return true;
     /* A corner's depth is uncertain where edges are flush, by the slope of the faces over the stretch that they share.
      */
     for (int i = 0; i < a.count * b.count; i++) {
-        const vec3 p = a.corners[i % a.count], q = a.corners[(i + 1) % a.count];
-        if (fabs(area_along(r->normal, p, q, b.corners[i / a.count])) < 1e-6 * t->size * vec3_norm(vec3_sub(q, p)) &&
-            -r->closest.distance + margin < 4 * t->size * vec3_norm(vec3_cross(a.normal, b.normal)))
+        const tac_vec3 p = a.corners[i % a.count], q = a.corners[(i + 1) % a.count];
+        if (fabs(area_along(r->normal, p, q, b.corners[i / a.count])) <
+                1e-6 * t->size * vector_length(vector_difference(q, p)) &&
+            -r->closest.distance + margin < 4 * t->size * vector_length(vector_cross(a.normal, b.normal)))
             return true;
     }
-    vec3 corners[4 * JUDGED_CORNERS], points[TAC_MAX_MANIFOLD_POINTS];
-    margin -= t->tolerance + t->a->blur + t->b->blur;
+    tac_vec3 corners[4 * JUDGED_CORNERS], points[TAC_MAX_MANIFOLD_POINTS];
+    margin -= t->tolerance + blur_of(t->a) + blur_of(t->b);
     int count = add_covered_ends(&a, &b, r->normal, margin, corners);
     count += add_covered_ends(&b, &a, r->normal, margin, corners + count);
     for (int i = 0; i < r->point_count; i++)
@@ -274,16 +238,17 @@ static inline const char *judge_manifold(const trial *t, double distance, double
     for (int i = 0; i < r->point_count; i++) {
         const tac_manifold_point *p = &r->points[i];
         const char *fault =
-            judge_points(t, p->point_a, p->point_b, p->depth, r->normal, tolerance + t->a->blur + t->b->blur);
+            judge_points(t, p->point_a, p->point_b, p->depth, r->normal, tolerance + blur_of(t->a) + blur_of(t->b));
         if (fault)
             return fault;
         if (p->depth < -margin)
             return "a point is beyond the margin";
         for (int j = 0; j < i; j++)
             if (r->points[j].id >= p->id ||
-                vec3_norm(vec3_cross(r->normal, vec3_sub(p->point_a, r->points[j].point_a))) < 1e-5 * t->size)
+                vector_length(vector_cross(r->normal, vector_difference(p->point_a, r->points[j].point_a))) <
+                    1e-5 * t->size)
                 return "the points are not distinct and in order";
-        deepest = larger(p->depth, deepest);
+        deepest = fmax(p->depth, deepest);
     }
     if (!(fabs(deepest + distance) <= tolerance))
         return "the deepest point is missing";

@@ -34,7 +34,7 @@ static inline long soak_contact(contact_check *check, long count, uint64_t seed)
 static inline tac_pose earlier_pose(random_stream *random, const trial *t)
 {
     const double angle = random_magnitude(random, 1e-9, 3);
-    const vec3 shift = random_vec3(random, angle * t->size);
+    const tac_vec3 shift = random_vec3(random, angle * t->size);
     return tac_pose_moved(t->pair.pose_b, shift, random_vec3(random, angle));
 }
 

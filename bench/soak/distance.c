@@ -19,7 +19,7 @@ static const char *check_distance(random_stream *random, const trial *t)
     if (!isfinite(sum))
         return "a derivative is not finite";
     const char *fault =
-        judge_points(t, warm.point_b, warm.point_a, -warm.distance, vec3_negate(warm.normal), t->tolerance);
+        judge_points(t, warm.point_b, warm.point_a, -warm.distance, vector_scaled(-1, warm.normal), t->tolerance);
     if (!(fabs(warm.distance - cold.distance) <= t->tolerance))
         return "swapped and warm, the distance differs";
     return fault ? fault : judge_distance(random, t, &cold);

@@ -1,5 +1,5 @@
 /*
- * The conditions that a contact solves, and their first derivatives. For sites x_a and x_b and the normal n:
+ * The conditions that a contact solves, and their factored F_w. For sites x_a and x_b and the normal n:
  *
  *     touching   x_a - x_b - depth n = 0, and each slide is square to n.   Unknowns: n's turn (2), slides (2), depth.
  *     corner     x_a - x_b - depth n = 0, with n given by the former.      Unknowns: slides (2), depth.
@@ -21,72 +21,23 @@ enum {
     CORNER_DEPTH = 2
 };
 
-/* The derivative of a vector by both poses. */
-typedef struct rates {
-    double row[3][COLUMNS];
-} rates;
-
 typedef struct touching {
     solid solids[2];
     vec3 origins[2];
     site sites[2];
     vec3 normal;
     double depth, size;
-    vec3 turns[2]; /* The normal's change for a unit of each unknown. They are 1 / size long, to balance the system. */
-    double factor[TOUCHING_UNKNOWNS * TOUCHING_UNKNOWNS];
-    int pivots[TOUCHING_UNKNOWNS];
+    vec3 turns[2]; /* Unit tangents, along which the first two unknowns turn the normal. */
+    double inverse[TOUCHING_UNKNOWNS][TOUCHING_UNKNOWNS]; /* Of F_w. */
     double dw_dp[TOUCHING_UNKNOWNS][COLUMNS];
-    rates normal_rates;
 } touching;
 
 typedef struct patch_corner {
     site sites[2];
     double depth;
-    mat3 inverse; /* Of F_w. */
-    rates dw_dp;
+    double inverse[CORNER_UNKNOWNS][CORNER_UNKNOWNS]; /* Of F_w. */
+    double dw_dp[CORNER_UNKNOWNS][COLUMNS];
 } patch_corner;
-
-TAC_INLINE void add_mapped(mat3 map, const rates *from, rates *restrict to)
-{
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < COLUMNS; j++)
-            to->row[i][j] +=
-                map.row[i].x * from->row[0][j] + map.row[i].y * from->row[1][j] + map.row[i].z * from->row[2][j];
-}
-
-TAC_INLINE void add_along(vec3 direction, const double *amounts, rates *restrict to)
-{
-    for (int i = 0; i < 3; i++)
-        dense_add_scaled(COLUMNS, vec3_at(direction, i), amounts, to->row[i]);
-}
-
-/* The rates of the translation and the rotation vector of each body: rows of the identity. */
-static const rates body_rates[2][2] = {{{{{[0] = 1}, {[1] = 1}, {[2] = 1}}}, {{{[3] = 1}, {[4] = 1}, {[5] = 1}}}},
-                                       {{{{[6] = 1}, {[7] = 1}, {[8] = 1}}}, {{{[9] = 1}, {[10] = 1}, {[11] = 1}}}}};
-
-/* How the witness of body k moves if it does not slide and the normal does not turn. */
-TAC_INLINE void carry_site(const touching *t, const site *at, int k, rates *moved)
-{
-    mat3 by_turn = mat3_skew(vec3_negate(at->lever));
-    if (at->rolls)
-        by_turn = mat3_add(by_turn, mat3_multiply(at->roll, mat3_skew(vec3_scale(t->solids[k].sign, t->normal))));
-    *moved = body_rates[k][0];
-    add_mapped(by_turn, &body_rates[k][1], moved);
-}
-
-TAC_INLINE void roll_site(const touching *t, const site *at, int k, rates *moved)
-{
-    if (at->rolls)
-        add_mapped(mat3_scale(t->solids[k].sign, at->roll), &t->normal_rates, moved);
-}
-
-/* The slides of a come first among the unknowns, then those of b. */
-TAC_INLINE void slide_sites(const site sites[2], const double *slide_rates, rates moved[2])
-{
-    for (int k = 0; k < 2; k++)
-        for (int j = 0; j < sites[k].slide_count; j++, slide_rates += COLUMNS)
-            add_along(sites[k].slides[j], slide_rates, &moved[k]);
-}
 
 /* The derivative of x_a - x_b - depth n by n, along a turn. */
 TAC_INLINE vec3 gap_by_turn(const site sites[2], double depth, vec3 turn)
@@ -98,47 +49,90 @@ TAC_INLINE vec3 gap_by_turn(const site sites[2], double depth, vec3 turn)
     return change;
 }
 
-TAC_INLINE void solve_touching(const void *factor, int count, double *b)
+/* Replaces b (n x count) by its product with a matrix whose rows and columns are the given strides apart. */
+TAC_INLINE void multiply_columns(int n, const double *restrict matrix, int row_stride, int column_stride, int count,
+                                 double *restrict b)
 {
-    const touching *t = factor;
-    lu_solve(TOUCHING_UNKNOWNS, t->factor, t->pivots, count, b);
+    for (int j = 0; j < count; j++) {
+        double column[TOUCHING_UNKNOWNS];
+        for (int i = 0; i < n; i++)
+            column[i] = b[i * count + j];
+        for (int i = 0; i < n; i++) {
+            double sum = matrix[i * row_stride] * column[0];
+            for (int k = 1; k < n; k++)
+                sum += matrix[i * row_stride + k * column_stride] * column[k];
+            b[i * count + j] = sum;
+        }
+    }
 }
 
-TAC_INLINE void solve_touching_transposed(const void *factor, int count, double *b)
+static inline void solve_touching(const void *inverse, int count, double *b)
 {
-    const touching *t = factor;
-    lu_solve_transposed(TOUCHING_UNKNOWNS, t->factor, t->pivots, count, b);
+    multiply_columns(TOUCHING_UNKNOWNS, inverse, TOUCHING_UNKNOWNS, 1, count, b);
+}
+
+static inline void solve_touching_transposed(const void *inverse, int count, double *b)
+{
+    multiply_columns(TOUCHING_UNKNOWNS, inverse, 1, TOUCHING_UNKNOWNS, count, b);
 }
 
 TAC_INLINE implicit_system touching_system(const touching *t)
 {
-    return (implicit_system){TOUCHING_UNKNOWNS, t, solve_touching, solve_touching_transposed};
+    return (implicit_system){TOUCHING_UNKNOWNS, t->inverse, solve_touching, solve_touching_transposed};
 }
 
-/* A tie makes F_w singular. A `ridge` then resists turning and sliding, which leaves the depth's gradient as it is. */
-TAC_INLINE bool factor_touching(touching *t, double ridge)
+/* The slides of a come first among the unknowns, then those of b. Returns how many there are. */
+TAC_INLINE int list_slides(const site sites[2], vec3 slides[2])
 {
-    double(*F_w)[TOUCHING_UNKNOWNS] = (double(*)[TOUCHING_UNKNOWNS])t->factor;
-    vec3 columns[TOUCHING_UNKNOWNS] = {[TOUCHING_DEPTH] = vec3_negate(t->normal)};
-    dense_zero(2 * TOUCHING_UNKNOWNS, F_w[3]);
-    for (int i = 0; i < 2; i++) {
-        columns[i] = gap_by_turn(t->sites, t->depth - ridge * (t->size + 2 * fabs(t->depth)), t->turns[i]);
-        F_w[3 + i][FIRST_SLIDE + i] = -1;
-    }
-    for (int k = 0, slide = 0; k < 2; k++)
-        for (int j = 0; j < t->sites[k].slide_count; j++, slide++) {
-            const vec3 direction = vec3_scale(t->solids[k].sign, t->sites[k].slides[j]);
-            columns[FIRST_SLIDE + slide] = direction;
-            F_w[3 + slide][0] = t->size * vec3_dot(direction, t->turns[0]);
-            F_w[3 + slide][1] = t->size * vec3_dot(direction, t->turns[1]);
-            F_w[3 + slide][FIRST_SLIDE + slide] = -ridge;
+    const int of_a = sites[0].slide_count, count = of_a + sites[1].slide_count;
+    for (int j = 0; j < 2; j++)
+        slides[j] = j < of_a    ? sites[0].slides[j]
+                    : j < count ? vec3_negate(sites[1].slides[j - of_a])
+                                : (vec3){0, 0, 0};
+    return count;
+}
+
+/*
+ * Across the normal F_w is (K E; E' 0), for the curvature K and the slides E, and its inverse is (P Q; Q' -Q'KQ). P
+ * inverts K in the turns that the slides leave free, and Q = (I - PK) E'^+. Where a tie makes F_w singular, the normal
+ * or a slide is held still, which leaves the depth's gradient as it is.
+ */
+TAC_INLINE void invert_touching(touching *t)
+{
+    const vec3 n = t->normal;
+    vec3 slides[2], free[2] = {t->turns[0], t->turns[1]}, Q[2] = {{0, 0, 0}, {0, 0, 0}};
+    const int count = list_slides(t->sites, slides);
+    const double sine = vec3_dot(n, vec3_cross(slides[0], slides[1]));
+    mat3 P = {0};
+    if (fabs(sine) > 1e-12) {
+        Q[0] = vec3_scale(1 / sine, vec3_cross(slides[1], n));
+        Q[1] = vec3_scale(1 / sine, vec3_cross(n, slides[0]));
+    } else {
+        /* With one slide a unit stiffness stands in for the turn that it forbids. */
+        if (count > 0) {
+            free[0] = vec3_cross(n, slides[0]);
+            free[1] = (vec3){0, 0, 0};
         }
-    for (int j = 0; j < TOUCHING_UNKNOWNS; j++) {
-        F_w[0][j] = columns[j].x;
-        F_w[1][j] = columns[j].y;
-        F_w[2][j] = columns[j].z;
+        const vec3 bent[2] = {gap_by_turn(t->sites, t->depth, free[0]), gap_by_turn(t->sites, t->depth, free[1])};
+        const double uu = vec3_dot(free[0], bent[0]), uv = vec3_dot(free[0], bent[1]);
+        const double vv = count > 0 ? t->size : vec3_dot(free[1], bent[1]), determinant = uu * vv - uv * uv;
+        if (fabs(determinant) > 1e-12 * t->size * fabs(vv) + 1e-15 * uv * uv)
+            P = mat3_scale(1 / determinant,
+                           mat3_add(mat3_outer(free[0], vec3_add_scaled(vec3_scale(vv, free[0]), -uv, free[1])),
+                                    mat3_outer(free[1], vec3_add_scaled(vec3_scale(uu, free[1]), -uv, free[0]))));
+        Q[0] = vec3_sub(slides[0], mat3_apply(P, gap_by_turn(t->sites, t->depth, slides[0])));
     }
-    return lu_factor(TOUCHING_UNKNOWNS, t->factor, t->pivots, 1e-12);
+    for (int i = 0; i < 2; i++) {
+        const vec3 bent = gap_by_turn(t->sites, t->depth, Q[i]);
+        vec3_store(t->inverse[i], mat3_apply(P, t->turns[i]));
+        vec3_store(t->inverse[FIRST_SLIDE + i], Q[i]);
+        for (int j = 0; j < 2; j++) {
+            t->inverse[i][3 + j] = vec3_dot(t->turns[i], Q[j]);
+            t->inverse[FIRST_SLIDE + i][3 + j] = -vec3_dot(bent, Q[j]);
+        }
+        t->inverse[TOUCHING_DEPTH][3 + i] = 0;
+    }
+    vec3_store(t->inverse[TOUCHING_DEPTH], vec3_negate(n));
 }
 
 TAC_INLINE void locate_touching(const tac_pair *pair, const tac_distance_result *result, touching *t)
@@ -151,8 +145,6 @@ TAC_INLINE void locate_touching(const tac_pair *pair, const tac_distance_result 
     t->depth = -result->distance;
     t->size = smaller(pair->a->outer_radius, pair->b->outer_radius);
     vec3_tangents(t->normal, &t->turns[0], &t->turns[1]);
-    for (int i = 0; i < 2; i++)
-        t->turns[i] = vec3_scale(1 / t->size, t->turns[i]);
 
     /* Where a cap lies flat on a face or a line, one face gives the normal and the other witness stays put. */
     tac_feature features[2] = {result->feature_a, result->feature_b};
@@ -165,93 +157,39 @@ TAC_INLINE void locate_touching(const tac_pair *pair, const tac_distance_result 
     for (int k = 0; k < 2; k++)
         locate_site(&t->solids[k], vec3_sub(points[k], t->origins[k]), t->normal, features[k], features[1 - k], false,
                     &t->sites[k]);
+    invert_touching(t);
 }
 
-/* Finds how the unknowns, the normal and the two witnesses move. */
-TAC_INLINE void follow_touching(touching *t, rates moved[2])
+static inline void solve_corner(const void *inverse, int count, double *b)
 {
-    /* The ridge makes the system quasi-definite, so the second attempt cannot fail. */
-    for (int ridge = 0; !factor_touching(t, ridge) && ridge == 0;)
-        ridge = 1;
-
-    double(*F_p)[COLUMNS] = t->dw_dp;
-    dense_zero(2 * COLUMNS, F_p[3]);
-    for (int k = 0, slide = 0; k < 2; k++) {
-        carry_site(t, &t->sites[k], k, &moved[k]);
-        for (int j = 0; j < t->sites[k].slide_count; j++, slide++)
-            vec3_store(&F_p[3 + slide][6 * k + 3],
-                       vec3_scale(t->solids[k].sign * t->size, vec3_cross(t->sites[k].slides[j], t->normal)));
-    }
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < COLUMNS; j++)
-            F_p[i][j] = moved[0].row[i][j] - moved[1].row[i][j];
-    const implicit_system system = touching_system(t);
-    implicit_forward(&system, COLUMNS, F_p[0]);
-
-    t->normal_rates = (rates){0};
-    for (int i = 0; i < 2; i++)
-        add_along(t->turns[i], t->dw_dp[i], &t->normal_rates);
-    for (int k = 0; k < 2; k++)
-        roll_site(t, &t->sites[k], k, &moved[k]);
-    slide_sites(t->sites, t->dw_dp[FIRST_SLIDE], moved);
+    multiply_columns(CORNER_UNKNOWNS, inverse, CORNER_UNKNOWNS, 1, count, b);
 }
 
-TAC_INLINE void apply_to_columns(mat3 map, int count, double *b)
+static inline void solve_corner_transposed(const void *inverse, int count, double *b)
 {
-    for (int j = 0; j < count; j++) {
-        const vec3 x = mat3_apply(map, (vec3){b[j], b[count + j], b[2 * count + j]});
-        b[j] = x.x;
-        b[count + j] = x.y;
-        b[2 * count + j] = x.z;
-    }
-}
-
-TAC_INLINE void solve_corner(const void *inverse, int count, double *b)
-{
-    apply_to_columns(*(const mat3 *)inverse, count, b);
-}
-
-TAC_INLINE void solve_corner_transposed(const void *inverse, int count, double *b)
-{
-    apply_to_columns(mat3_transpose(*(const mat3 *)inverse), count, b);
+    multiply_columns(CORNER_UNKNOWNS, inverse, 1, CORNER_UNKNOWNS, count, b);
 }
 
 TAC_INLINE implicit_system corner_system(const patch_corner *c)
 {
-    return (implicit_system){CORNER_UNKNOWNS, &c->inverse, solve_corner, solve_corner_transposed};
+    return (implicit_system){CORNER_UNKNOWNS, c->inverse, solve_corner, solve_corner_transposed};
 }
 
 TAC_INLINE void locate_corner(const touching *t, const tac_manifold_point *point, patch_corner *c)
 {
     const tac_feature features[2] = {point->feature_a, point->feature_b};
     const vec3 points[2] = {point->point_a, point->point_b};
-    vec3 slides[2] = {{0}};
-    for (int k = 0, slide = 0; k < 2; k++) {
+    for (int k = 0; k < 2; k++)
         locate_site(&t->solids[k], vec3_sub(points[k], t->origins[k]), t->normal, features[k], features[1 - k], true,
                     &c->sites[k]);
-        for (int j = 0; j < c->sites[k].slide_count; j++)
-            slides[slide++] = vec3_scale(t->solids[k].sign, c->sites[k].slides[j]);
-    }
+    vec3 slides[2];
+    (void)list_slides(c->sites, slides);
     c->depth = point->depth;
     const mat3 cofactors = {
         {vec3_cross(t->normal, slides[1]), vec3_cross(slides[0], t->normal), vec3_cross(slides[0], slides[1])}};
     const double determinant = vec3_dot(slides[0], cofactors.row[0]);
-    c->inverse = mat3_scale(1 / copysign(larger(fabs(determinant), 1e-14), determinant), cofactors);
-}
-
-/* Finds how the unknowns and the two points of a corner move, once follow_touching() has found how the normal does. */
-TAC_INLINE void follow_corner(const touching *t, patch_corner *c, rates moved[2])
-{
-    for (int k = 0; k < 2; k++) {
-        carry_site(t, &c->sites[k], k, &moved[k]);
-        roll_site(t, &c->sites[k], k, &moved[k]);
-    }
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < COLUMNS; j++)
-            c->dw_dp.row[i][j] = moved[0].row[i][j] - moved[1].row[i][j] - c->depth * t->normal_rates.row[i][j];
-    const implicit_system system = corner_system(c);
-    implicit_forward(&system, COLUMNS, &c->dw_dp.row[0][0]);
-    slide_sites(c->sites, &c->dw_dp.row[0][0], moved);
+    mat3_store((double *)c->inverse, CORNER_UNKNOWNS,
+               mat3_scale(1 / copysign(larger(fabs(determinant), 1e-14), determinant), cofactors));
 }
 
 /* The Hessian (12 x 12) of `weight` times the depth of a corner, or of the closest points if `c` is NULL. */

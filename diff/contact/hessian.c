@@ -88,12 +88,12 @@ static void add_conditions(const touching *t, const site sites[2], double depth,
     for (int k = 0, slide = 0; k < 2; slide += sites[k++].slide_count) {
         load on = {vec3_scale(t->solids[k].sign, force), {0, 0}};
         for (int j = 0; j < sites[k].slide_count; j++)
-            on.grips[j] = -t->size * adjoint[3 + slide + j];
+            on.grips[j] = -adjoint[3 + slide + j];
         add_site(t, &sites[k], k, first_slide + slide, &on, L);
     }
     for (int i = 0; i < 2; i++) {
         add_product(L, first_slide + 2, i, -vec3_dot(force, t->turns[i]));
-        add_product(L, i, i, 0.5 * depth * vec3_dot(force, t->normal) * vec3_dot(t->turns[i], t->turns[i]));
+        add_product(L, i, i, 0.5 * depth * vec3_dot(force, t->normal));
     }
 }
 
@@ -129,6 +129,6 @@ void tac_depth_hessian(const touching *t, const patch_corner *c, double weight, 
     double dw_dp[UNKNOWNS][COLUMNS];
     memcpy(dw_dp, t->dw_dp, sizeof t->dw_dp);
     if (c)
-        memcpy(dw_dp[TOUCHING_UNKNOWNS], &c->dw_dp, sizeof c->dw_dp);
+        memcpy(dw_dp[TOUCHING_UNKNOWNS], c->dw_dp, sizeof c->dw_dp);
     contract(c ? UNKNOWNS : TOUCHING_UNKNOWNS, &L, (const double *)dw_dp, hessian);
 }

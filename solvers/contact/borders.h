@@ -11,28 +11,22 @@ typedef struct border {
     tac_feature beyond; /* For a rim that passes its pole, the rim itself. */
 } border;
 
-/* A border may be overstepped by this angle, so that rounding cannot make parallel features block each other. */
-static const double border_slack = 2e-14;
-
 /* The earliest of several borders. Of those crossed at once, the slack picks the one crossed most steeply. */
 typedef struct border_race {
-    double slack, before, fall;
+    double before, fall;
     int winner;
 } border_race;
 
-TAC_INLINE border_race start_race(const solid *s)
-{
-    return (border_race){border_slack * s->shape->outer_radius, 1, 0, -1};
-}
+static const border_race race_start = {1, 0, -1};
 
 TAC_INLINE void enter_race(border_race *race, int entrant, vec3 normal, vec3 from, vec3 to)
 {
     const double after = vec3_dot(normal, to);
-    if (after >= -race->slack)
+    if (after >= -border_slack)
         return;
-    const double before = larger(vec3_dot(normal, from), 0) + race->slack, fall = before - after;
+    const double before = larger(vec3_dot(normal, from), 0) + border_slack, fall = before - after;
     if (before * race->fall < race->before * fall)
-        *race = (border_race){race->slack, before, fall, entrant};
+        *race = (border_race){before, fall, entrant};
 }
 
 /* The normals of an edge turn about its direction from those of its first face to those of its second. */
@@ -51,13 +45,12 @@ TAC_INLINE bool polyhedron_border(const solid *s, tac_feature feature, vec3 from
         const tac_edge *edge = &polyhedron->edges[feature.index];
         return edge_border(s, edge->direction, edge->faces, from, to, crossed);
     }
-    const vec3 *vertices = polyhedron->vertices, here = vertices[feature.index];
-    border_race race = start_race(s);
+    border_race race = race_start;
     for (int i = polyhedron->vertex_start[feature.index]; i < polyhedron->vertex_start[feature.index + 1]; i++)
-        enter_race(&race, i, vec3_sub(here, vertices[polyhedron->spoke_vertices[i]]), from, to);
+        enter_race(&race, i, spoke_inward(polyhedron, feature.index, i), from, to);
     if (race.winner < 0)
         return false;
-    *crossed = (border){vec3_sub(here, vertices[polyhedron->spoke_vertices[race.winner]]),
+    *crossed = (border){spoke_inward(polyhedron, feature.index, race.winner),
                         0,
                         {TAC_FEATURE_EDGE, polyhedron->spoke_edges[race.winner]}};
     return true;
@@ -70,7 +63,7 @@ TAC_INLINE bool polygon_border(const solid *s, tac_feature feature, vec3 from, v
         return edge_border(s, polygon_direction(polygon, feature.index), (const int[]){0, 1}, from, to, crossed);
     const int edges[2] = {previous_around(feature.index, polygon->count), feature.index};
     const vec3 normals[2] = {polygon_direction(polygon, edges[0]), vec3_negate(polygon_direction(polygon, edges[1]))};
-    border_race race = {border_slack, 1, 0, -1};
+    border_race race = race_start;
     enter_race(&race, 0, normals[0], from, to);
     enter_race(&race, 1, normals[1], from, to);
     if (race.winner < 0)
@@ -106,6 +99,19 @@ TAC_INLINE bool first_border(const solid *s, tac_feature feature, vec3 from, vec
     if (s->family == SOLID_LATHE)
         return lathe_border(s, feature, from, to, crossed);
     return polygon_border(s, feature, from, to, crossed);
+}
+
+/* The sine of the angle by which a normal that is square to a line lies inside the line's arc. */
+TAC_INLINE double arc_clearance(const solid *s, int line, vec3 n)
+{
+    if (s->family == SOLID_LATHE)
+        return 1;
+    const vec3 m = solid_local_normal(s, n);
+    if (s->family == SOLID_POLYGON)
+        return vec3_dot(m, s->shape->polygon.normals[line]);
+    const tac_edge *edge = &s->shape->polyhedron.edges[line];
+    const vec3 *normals = s->shape->polyhedron.normals, ahead = vec3_cross(edge->direction, m);
+    return smaller(vec3_dot(ahead, normals[edge->faces[1]]), -vec3_dot(ahead, normals[edge->faces[0]]));
 }
 
 /* How far a point, seen along the normal, lies outside a face of a polyhedron or polygon, and beyond which line. */

@@ -102,12 +102,36 @@ TAC_INLINE ring_node cut_track(const outline *subject, const outline *window, in
     return (ring_node){point, {subject->feature, window->corners[vertex].vertex}, 0, 0, track};
 }
 
+/* The commonest case by far, and worth a test of its own while the corners are few. */
+TAC_INLINE bool take_whole_polygon(const outline *subject, const outline *window, patch *p)
+{
+    if (subject->count * window->count > 32)
+        return false;
+    for (int j = 0; j < window->count; j++) {
+        const half_plane outside = outside_of(window, j, p->band);
+        double most = -INFINITY;
+        for (int i = 0; i < subject->count; i++)
+            most = larger(excess_over(outside, subject->corners[i].point), most);
+        if (most > outside.band)
+            return false;
+    }
+    const incline plane = incline_of(window);
+    for (int i = 0; i < subject->count; i++) {
+        const corner *c = &subject->corners[i];
+        p->spots[i] = (spot){c->point, height_on(plane, c->point), {c->vertex, window->feature}};
+    }
+    p->count = subject->count;
+    return true;
+}
+
 /*
  * Cuts by each edge of the window in turn. The corner that is farthest outside moves round the ring as the edges turn,
  * so the work is the sum of the two counts, not their product.
  */
 TAC_INLINE void clip_polygon_by_polygon(const outline *subject, const outline *window, patch *p)
 {
+    if (take_whole_polygon(subject, window, p))
+        return;
     ring_node ring[3 * OUTLINE_CAPACITY];
     int used = subject->count, tip = 0;
     const half_plane first = outside_of(window, 0, p->band);

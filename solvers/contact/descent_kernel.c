@@ -144,7 +144,7 @@ TAC_INLINE void finish(const descent *d, const turn *move, vec3 normal)
 /* Whether a Newton step is so short, in angle and on both surfaces, that its square is within the tolerance. */
 TAC_INLINE bool is_short(const descent *d, vec3 step)
 {
-    const double limit = d->pair->last_turn * d->pair->last_turn, square = vec3_dot(step, step);
+    const double limit = d->pair->last_turn, square = vec3_dot(step, step);
     if (square > limit)
         return false;
     const vec3 roll_a = touch_roll(&d->o->touches[0], step), roll_b = touch_roll(&d->o->touches[1], step);
@@ -193,7 +193,7 @@ TAC_INLINE turn newton_turn(const descent *d)
     double damping = 0;
     if (!(uu > 0 && determinant > 0 && sqrt(su * su + sv * sv) <= longest_curved_turn * determinant)) {
         const double spread = sqrt((uu - vv) * (uu - vv) + 4 * uv * uv), lowest = (uu + vv - spread) / 2;
-        if (sqrt(slope_squared) <= 0.5 * d->pair->tolerance && lowest < d->pair->last_turn * spread)
+        if (sqrt(slope_squared) <= 0.5 * d->pair->tolerance && lowest < 1e-6 * spread)
             return (turn){{0, 0, 0}, -1, true};
         const double wanted = sqrt(slope_squared) / longest_curved_turn + 1e-15 * spread;
         damping = wanted - lowest;

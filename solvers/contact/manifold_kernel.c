@@ -1,13 +1,11 @@
 /* Contact manifolds: the closest points give the normal, clipping gives a patch, and four of its corners are kept. */
 #include "solvers/contact/clip.h"
-#include "solvers/contact/closest.h"
 #include "solvers/contact/contact.h"
+#include "solvers/contact/overlap.h"
+#include "solvers/contact/spread.h"
 
 /* As shares of the smaller shape's radius: depths this close are tied, and points this close are one. */
 static const double depth_band = 1e-7, least_spacing = 1e-4;
-
-/* A later corner must beat an earlier one by this factor, so that equals do not take turns. */
-static const double seniority = 1.001;
 
 typedef struct contact {
     const solid_pair *pair;
@@ -90,80 +88,25 @@ static void add_witness(contact *c, vec3 witness, double reach)
     c->depths[c->witness] = -c->closest->distance;
 }
 
-TAC_INLINE double twice_area(vec3 p, vec3 q, vec3 r)
+/* Chooses among the candidates, in place. Returns how many are left. */
+static int thin_out(const contact *c, int *candidates, int count, double deepest)
 {
-    return (q.x - p.x) * (r.y - p.y) - (q.y - p.y) * (r.x - p.x);
-}
-
-/* The leader of a contest between corners. */
-typedef struct leader {
-    int spot;
-    double to_beat;
-} leader;
-
-TAC_INLINE void challenge(leader *best, int spot_index, double score)
-{
-    best->spot = score > best->to_beat ? spot_index : best->spot;
-    best->to_beat = score > best->to_beat ? seniority * score : best->to_beat;
-}
-
-TAC_INLINE double area_added(vec3 p, vec3 q, vec3 r, vec3 added)
-{
-    const double outwards = -copysign(1, twice_area(p, q, r));
-    return larger(outwards * twice_area(p, q, added),
-                  larger(outwards * twice_area(q, r, added), outwards * twice_area(r, p, added)));
-}
-
-/*
- * Keeps the deepest, the farthest from it, and twice the one that adds most area. The farthest is then chosen again by
- * area, since the two tips of a narrow patch span only half of it. Returns how many that makes.
- */
-static int choose_spots(const contact *c, const int *candidates, int count, double deepest, int chosen[4])
-{
+    crowd corners;
     const spot *spots = c->found.spots;
-    const double spacing = least_spacing * c->pair->size;
-    vec3 sum = {0, 0, 0};
+    const vec3 origin = spots[candidates[0]].point;
+    const double scale = 1 / c->pair->size;
+    for (int i = 0; i < count; i++) {
+        const int index = candidates[i];
+        corners.x[i] = (float)(scale * (spots[index].point.x - origin.x));
+        corners.y[i] = (float)(scale * (spots[index].point.y - origin.y));
+        corners.is_deepest[i] = c->witness < 0 ? c->depths[index] >= deepest - c->found.band : index == c->witness;
+    }
+    int chosen[TAC_MAX_MANIFOLD_POINTS] = {0};
+    count = choose_spread(&corners, count, (float)least_spacing, chosen);
     for (int i = 0; i < count; i++)
-        sum = vec3_add(sum, spots[candidates[i]].point);
-    const vec3 middle = vec3_scale(1.0 / count, sum);
-
-    leader best = {c->witness, -1};
-    for (int i = 0; i < count && c->witness < 0; i++)
-        if (c->depths[candidates[i]] >= deepest - c->found.band)
-            challenge(&best, candidates[i], spacing_squared(spots[candidates[i]].point, middle));
-    chosen[0] = best.spot;
-    const vec3 p = spots[best.spot].point;
-
-    best = (leader){-1, spacing * spacing};
-    for (int i = 0; i < count; i++)
-        challenge(&best, candidates[i], spacing_squared(spots[candidates[i]].point, p));
-    if (best.spot < 0)
-        return 1;
-    chosen[1] = best.spot;
-    const vec3 q = spots[best.spot].point;
-
-    const double least_area = spacing * sqrt(best.to_beat);
-    best = (leader){-1, least_area};
-    for (int i = 0; i < count; i++)
-        challenge(&best, candidates[i], fabs(twice_area(p, q, spots[candidates[i]].point)));
-    if (best.spot < 0)
-        return 2;
-    chosen[2] = best.spot;
-    const vec3 r = spots[best.spot].point;
-
-    best = (leader){-1, least_area};
-    for (int i = 0; i < count; i++)
-        challenge(&best, candidates[i], area_added(p, q, r, spots[candidates[i]].point));
-    if (best.spot < 0)
-        return 3;
-    chosen[3] = best.spot;
-    const vec3 s = spots[best.spot].point;
-
-    best = (leader){chosen[1], larger(seniority * area_added(p, r, s, q), least_area)};
-    for (int i = 0; i < count; i++)
-        challenge(&best, candidates[i], area_added(p, r, s, spots[candidates[i]].point));
-    chosen[1] = best.spot;
-    return 4;
+        chosen[i] = candidates[chosen[i]];
+    memcpy(candidates, chosen, sizeof chosen);
+    return count;
 }
 
 TAC_INLINE bool are_few_and_distinct(const contact *c, const int *candidates, int count)
@@ -238,15 +181,14 @@ TAC_INLINE void span_patch(const solid_pair *pair, const overlap *least, double 
     if (deepest < larger(true_depth - c.found.band, -margin))
         add_witness(&c, witness_of(pair, least, c.subject), reach);
 
-    int candidates[PATCH_CAPACITY], chosen[TAC_MAX_MANIFOLD_POINTS], count = 0;
+    int candidates[PATCH_CAPACITY], count = 0;
     for (int i = 0; i < c.found.count; i++) {
         candidates[count] = i;
         count += c.depths[i] >= -margin;
     }
-    if (are_few_and_distinct(&c, candidates, count))
-        report_spots(&c, candidates, count, result);
-    else
-        report_spots(&c, chosen, choose_spots(&c, candidates, count, deepest, chosen), result);
+    if (!are_few_and_distinct(&c, candidates, count))
+        count = thin_out(&c, candidates, count, deepest);
+    report_spots(&c, candidates, count, result);
 }
 
 /* Which of a flat face's corners is deepest does not matter while they all rest inside the face that gives the normal.
@@ -270,15 +212,13 @@ bool TAC_KERNEL(tac_solve_manifold)(const tac_shape *a, const tac_pose *pose_a, 
     solid_pair pair;
     overlap least;
     place_pair(a, pose_a, b, pose_b, options->tolerance, &pair);
-    const double padding = a->padding + b->padding;
-    pair.cutoff = -options->margin - padding - pair.rounding;
-    minimise_overlap(&pair, cache ? &cache->closest : NULL, &least);
+    pair.cutoff = -options->margin - a->padding - b->padding - pair.rounding;
+    TAC_KERNEL(tac_find_closest)(&pair, cache ? &cache->closest : NULL, &least, &result->closest);
     result->point_count = 0;
     result->unique = true;
-    if (least.depth + padding < -options->margin)
+    if (least.depth < pair.cutoff || result->closest.distance > options->margin)
         return true;
 
-    report_closest(&pair, &least, &result->closest);
     result->normal = least.normal;
     if (!options->single_point)
         span_patch(&pair, &least, options->margin, result);

@@ -25,6 +25,11 @@ typedef void descend_function(const solid_pair *pair, overlap *o);
 /* Replaces a local minimum, or a descent that gave up, by the global minimum. */
 typedef void search_function(const solid_pair *pair, overlap *o);
 
+/* The whole query. `cache` may be NULL. `result` is written unless the overlap is below the pair's cutoff. */
+typedef void closest_function(const solid_pair *pair, tac_distance_cache *cache, overlap *o,
+                              tac_distance_result *result);
+
+TAC_DECLARE_KERNEL(closest_function, tac_find_closest);
 TAC_DECLARE_KERNEL(descend_function, tac_descend_overlap);
 TAC_DECLARE_KERNEL(search_function, tac_search_overlap);
 
@@ -34,6 +39,12 @@ TAC_INLINE void start_overlap(const solid_pair *pair, vec3 normal, overlap *o)
     o->normal = normal;
     for (int k = 0; k < 2; k++)
         o->touches[k].feature = farthest_feature(&pair->solids[k], normal, -1);
+}
+
+/* On the padded surface, from the pair's origin. */
+TAC_INLINE vec3 witness_of(const solid_pair *pair, const overlap *o, int k)
+{
+    return vec3_add_scaled(o->touches[k].point, pair->solids[k].sign * pair->solids[k].shape->padding, o->normal);
 }
 
 #endif

@@ -35,7 +35,7 @@ typedef struct solid_pair {
     double size;      /* The smaller bounding radius. */
     double rounding;  /* The error to expect in any length. */
     double tolerance; /* A length. */
-    double last_turn; /* A Newton step below this, in radians, leaves an error within the tolerance. */
+    double last_turn; /* A Newton step whose square, in radians, is below this leaves an error within tolerance. */
     double cutoff;    /* An overlap of the cores below this is of no interest. */
 } solid_pair;
 
@@ -52,6 +52,9 @@ typedef struct touch {
 
 /* Nearer than this to the axis, a normal is the cap's: its azimuth on the rim would be mostly rounding. */
 static const double pole_radius = 1e-10;
+
+/* A border may be overstepped by this angle, so that rounding cannot make parallel features block each other. */
+static const double border_slack = 2e-14;
 
 TAC_INLINE solid_family family_of(const tac_shape *shape)
 {
@@ -161,7 +164,7 @@ TAC_INLINE void place_solid(const tac_shape *shape, const tac_pose *pose, double
     s->family = family_of(shape);
     s->sign = sign;
     s->centre = (vec3){0, 0, 0};
-    s->axes = quaternion_matrix(pose->attitude);
+    s->axes = s->family == SOLID_BALL && shape->is_body_frame ? mat3_identity() : quaternion_matrix(pose->attitude);
     if (!shape->is_body_frame) {
         s->centre = mat3_apply(s->axes, shape->centre_in_body);
         if (shape->is_rotated)
@@ -185,8 +188,32 @@ TAC_INLINE void place_pair(const tac_shape *a, const tac_pose *pose_a, const tac
     pair->size = smaller(a->outer_radius, b->outer_radius);
     pair->rounding = 2e-15 * (a->outer_radius + b->outer_radius + offset.x + offset.y + offset.z);
     pair->tolerance = smaller(tolerance, 1e-4) * pair->size + 16 * pair->rounding;
-    pair->last_turn = 0.1 * sqrt(clamp(tolerance, 1e-16, 1e-4));
+    pair->last_turn = 0.01 * clamp(tolerance, 1e-16, 1e-4);
     pair->cutoff = -INFINITY;
+}
+
+/* The unit vector along a spoke, towards its vertex. Unlike a difference of vertices it is right for a tiny edge. */
+TAC_INLINE vec3 spoke_inward(const tac_polyhedron *polyhedron, int vertex, int spoke)
+{
+    const tac_edge *edge = &polyhedron->edges[polyhedron->spoke_edges[spoke]];
+    return vec3_scale(2 * (edge->vertices[1] == vertex) - 1, edge->direction);
+}
+
+/* Of vertices that all but coincide, and so are equally far, only one owns the normal. */
+static inline int farthest_vertex(const tac_polyhedron *polyhedron, vec3 m, int hint)
+{
+    int vertex = polyhedron_support(polyhedron, m, hint);
+    for (int step = 0, here = -1; polyhedron->has_close_vertices && here != vertex && step < polyhedron->vertex_count;
+         step++) {
+        double least = -border_slack;
+        here = vertex;
+        for (int i = polyhedron->vertex_start[here]; i < polyhedron->vertex_start[here + 1]; i++) {
+            const double slope = vec3_dot(m, spoke_inward(polyhedron, here, i));
+            vertex = slope < least ? polyhedron->spoke_vertices[i] : vertex;
+            least = smaller(slope, least);
+        }
+    }
+    return vertex;
 }
 
 /* The point feature that is farthest along the pair's unit normal n. A polyhedron climbs from `hint` unless it is -1.
@@ -199,7 +226,7 @@ TAC_INLINE tac_feature farthest_feature(const solid *s, vec3 n, int hint)
     case SOLID_POLYHEDRON:
         if (shape->kind == TAC_SHAPE_BOX)
             return (tac_feature){TAC_FEATURE_VERTEX, (m.x < 0) + 2 * (m.y < 0) + 4 * (m.z < 0)};
-        return (tac_feature){TAC_FEATURE_VERTEX, polyhedron_support(&shape->polyhedron, m, hint)};
+        return (tac_feature){TAC_FEATURE_VERTEX, farthest_vertex(&shape->polyhedron, m, hint)};
     case SOLID_POLYGON:
         return (tac_feature){TAC_FEATURE_DOME, farthest_by_scan(shape->polygon.vertices, shape->polygon.count, m)};
     case SOLID_LATHE:

@@ -1,4 +1,5 @@
 /* Batches against single queries. */
+#include "lib/vec3.h"
 #include "support/contact_judge.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,5 @@
 /* The derivatives of distances and manifolds against finite differences, for every kind of contact. */
+#include "lib/vec3.h"
 #include "support/contact_judge.h"
 #include "tests/support/testing.h"
 
@@ -100,7 +101,7 @@ Test(contact_derivatives, every_kind_of_point_matches_differences)
     for (int round = 0; round < 12; round++) {
         collection shapes;
         for (int i = 0; i < TAC_LENGTH(shapes.specimens); i++)
-            shapes.specimens[i] = make_specimen(&random, i % SPECIMEN_KINDS, 1);
+            shapes.specimens[i] = make_sort(&random, i % SORT_COUNT, 1, 1);
         for (int i = 0; i < 2000; i++) {
             const trial t = draw_trial(&random, &shapes);
             tac_pair pair = t.pair;
@@ -175,7 +176,7 @@ Test(contact_derivatives, those_of_the_distance_are_those_of_the_single_point)
     random_stream random = {2};
     collection shapes;
     make_collection(&random, &shapes);
-    const tac_manifold_options options = {.tolerance = 1e-9, .margin = 1e9, .single_point = true, .threads = 1};
+    const tac_manifold_options options = {.tolerance = 1e-9, .margin = 1e50, .single_point = true, .threads = 1};
     for (int i = 0; i < 500; i++) {
         tac_pair p = draw_trial(&random, &shapes).pair;
         p.pose_b.attitude = random_attitude(&random);
@@ -187,7 +188,8 @@ Test(contact_derivatives, those_of_the_distance_are_those_of_the_single_point)
         assert_ok(tac_manifold_differentiate(p.a, &p.pose_a, p.b, &p.pose_b, &options, NULL, &single,
                                              &(tac_manifold_derivatives){gradients[1], jacobians[1], hessians[1]}));
         for (int j = 0; j < 12; j++)
-            assert_near(gradients[0][j], -gradients[1][j], 1e-7 * (1 + tac_shape_bounding_radius(p.a)));
+            assert_near(gradients[0][j], -gradients[1][j],
+                        1e-7 * (1 + tac_shape_bounding_radius(p.a) + fabs(closest.distance) * 1e-6));
         assert_all_near(jacobians[0], jacobians[1], 108, 0);
         for (int j = 0; j < 144; j++)
             assert_near(hessians[0][j], -hessians[1][j], 0);

@@ -1,4 +1,5 @@
 /* Signed distance against closed forms, brute force and its own symmetries. */
+#include "lib/vec3.h"
 #include "support/contact_judge.h"
 #include "tests/support/testing.h"
 
@@ -97,17 +98,17 @@ Test(distance, swapping_or_moving_both_shapes_changes_nothing)
 
 Test(distance, the_unit_of_length_does_not_matter)
 {
-    for (int i = 0; i < 2 * SPECIMEN_KINDS * SPECIMEN_KINDS; i++) {
+    for (int i = 0; i < 2 * SORT_COUNT * SORT_COUNT; i++) {
         const double units[2] = {1, i % 2 ? 0x1p-60 : 0x1p60};
         double distances[2];
         for (int k = 0; k < 2; k++) {
             random_stream random = {i};
-            const specimen a = make_specimen(&random, i / 2 % SPECIMEN_KINDS, units[k]);
-            const specimen b = make_specimen(&random, i / 2 / SPECIMEN_KINDS, units[k]);
+            specimen a = make_sort(&random, i / 2 % SORT_COUNT, units[k], 1);
+            specimen b = make_sort(&random, i / 2 / SORT_COUNT, units[k], 1);
             const tac_pair pair = {a.shape, b.shape, tac_pose_at(0, 0, 0), random_pose(&random, 0.5 * units[k])};
             distances[k] = distance_of(&pair, NULL).distance / units[k];
-            tac_shape_destroy(a.shape);
-            tac_shape_destroy(b.shape);
+            destroy_specimen(&a);
+            destroy_specimen(&b);
         }
         assert_near(distances[1], distances[0], 1e-8);
     }
@@ -145,12 +146,39 @@ Test(distance, a_ball_in_the_middle_of_a_finely_faceted_ball_finds_the_nearest_f
     assert_ok(tac_shape_sphere(0.1, &ball));
     for (int i = 0; i < 5; i++) {
         const tac_pair pair = {hull, ball, tac_pose_at(0, 0, 0), random_pose(&random, 1e-3)};
-        const specimen faceted = {.shape = hull};
+        const specimen faceted = {.shape = hull, .unscaled = hull, .size = {1, 1, 1}};
         assert_near(distance_of(&pair, NULL).distance, height_over(&faceted, pair.pose_a, pair.pose_b.position) - 0.1,
                     1e-9);
     }
     tac_shape_destroy(hull);
     tac_shape_destroy(ball);
+}
+
+/* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
+Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
+{
+    enum { SIDES = 200 };
+    random_stream random = {8};
+    const tac_quaternion turn = random_attitude(&random);
+    vec3 rows[SIDES + 1] = {[SIDES] = {-1, 0, 0}}, points[SIDES + 1] = {[SIDES] = {1, 0, 0}};
+    double offsets[SIDES + 1];
+    for (int i = 0; i <= SIDES; i++) {
+        const double angle = 2 * M_PI * i / SIDES, half = M_PI / SIDES, radius = 2 / cos(half);
+        offsets[i] = 1;
+        rows[i] = tac_quaternion_rotate(turn, i < SIDES ? (vec3){1, cos(angle), sin(angle)} : rows[i]);
+        points[i] = tac_quaternion_rotate(
+            turn, i < SIDES ? (vec3){-1, radius * cos(angle + half), radius * sin(angle + half)} : points[i]);
+    }
+    tac_shape *polytope, *hull;
+    assert_ok(tac_shape_polytope((const double *)rows, offsets, SIDES + 1, &polytope));
+    assert_ok(tac_shape_hull(points, SIDES + 1, NULL, &hull));
+    for (int i = 0; i < 1000; i++) {
+        const tac_pose here = tac_pose_at(0, 0, 0), there = random_pose(&random, 1.5);
+        assert_near(distance_of(&(tac_pair){polytope, polytope, here, there}, NULL).distance,
+                    distance_of(&(tac_pair){hull, hull, here, there}, NULL).distance, 1e-8);
+    }
+    tac_shape_destroy(polytope);
+    tac_shape_destroy(hull);
 }
 
 Test(distance, bad_input_is_refused_and_changes_nothing)

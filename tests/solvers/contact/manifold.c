@@ -1,4 +1,5 @@
 /* Manifolds: the count and spread of their points, their ids, and brute force. */
+#include "lib/vec3.h"
 #include "support/contact_judge.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
-/* The whole of a distance query on a placed pair: where to start, the solve, and what to report. */
-#ifndef TACTUS_SOLVERS_CONTACT_CLOSEST_H
-#define TACTUS_SOLVERS_CONTACT_CLOSEST_H
+/* Where a descent starts: from the features that a cache remembers, or from a guess. */
+#ifndef TACTUS_SOLVERS_CONTACT_START_H
+#define TACTUS_SOLVERS_CONTACT_START_H
 
 #include "solvers/contact/borders.h"
 #include "solvers/contact/overlap.h"
@@ -14,9 +14,6 @@ typedef struct memory {
 } memory;
 
 _Static_assert(sizeof(memory) <= sizeof(tac_distance_cache), "the cache is too small");
-
-/* Features closer to parallel than this, in radians, count as tied. */
-static const double tie_angle = 1e-9;
 
 TAC_INLINE bool has_feature(const solid *s, tac_feature feature)
 {
@@ -46,19 +43,6 @@ TAC_INLINE vec3 line_direction(const solid *s, int line)
         return mat3_column(s->axes, 0);
     return mat3_apply(s->axes, s->family == SOLID_POLYGON ? polygon_direction(&s->shape->polygon, line)
                                                           : s->shape->polyhedron.edges[line].direction);
-}
-
-/* The sine of the angle by which a normal that is square to a line lies inside the line's arc. */
-TAC_INLINE double arc_clearance(const solid *s, int line, vec3 n)
-{
-    if (s->family == SOLID_LATHE)
-        return 1;
-    const vec3 m = solid_local_normal(s, n);
-    if (s->family == SOLID_POLYGON)
-        return vec3_dot(m, s->shape->polygon.normals[line]);
-    const tac_edge *edge = &s->shape->polyhedron.edges[line];
-    const vec3 *normals = s->shape->polyhedron.normals, ahead = vec3_cross(edge->direction, m);
-    return smaller(vec3_dot(ahead, normals[edge->faces[1]]), -vec3_dot(ahead, normals[edge->faces[0]]));
 }
 
 /* The point feature that owns a normal, which is mostly the known one or a neighbour. */
@@ -181,83 +165,6 @@ TAC_INLINE void guess_overlap(const solid_pair *pair, overlap *o)
         }
     }
     o->touches[1 - k].feature = farthest_feature(&pair->solids[1 - k], o->normal, -1);
-}
-
-/* Finds the least overlap, or stops at one below the cutoff. */
-TAC_INLINE void minimise_overlap(const solid_pair *pair, tac_distance_cache *cache, overlap *o)
-{
-    if (!cache || !resume_overlap(pair, cache, o))
-        guess_overlap(pair, o);
-    o->iterations = 0;
-    o->is_tied = false;
-    TAC_KERNEL(tac_descend_overlap)(pair, o);
-    if (o->depth > pair->tolerance)
-        TAC_KERNEL(tac_search_overlap)(pair, o);
-    if (cache) {
-        const memory known = {o->normal, {o->touches[0].feature, o->touches[1].feature}};
-        memcpy(cache, &known, sizeof known);
-    }
-}
-
-/* Whether a feature's normal is also that of a larger one. */
-TAC_INLINE bool is_on_border(const solid *s, tac_feature feature, vec3 n)
-{
-    if (feature.kind == TAC_FEATURE_FACE || s->family == SOLID_BALL || s->family == SOLID_ELLIPSOID)
-        return false;
-    if (is_line(feature))
-        return arc_clearance(s, feature.index, n) < tie_angle;
-    const vec3 m = solid_local_normal(s, n);
-    if (s->family == SOLID_LATHE)
-        return fabs(m.x - lathe_of(s->shape).side_level) < tie_angle;
-    if (s->family == SOLID_POLYGON) {
-        const tac_polygon *polygon = &s->shape->polygon;
-        return vec3_dot(m, polygon_direction(polygon, feature.index)) > -tie_angle ||
-               vec3_dot(m, polygon_direction(polygon, previous_around(feature.index, polygon->count))) < tie_angle;
-    }
-    const tac_polyhedron *polyhedron = &s->shape->polyhedron;
-    bool is_level = false;
-    for (int i = polyhedron->vertex_start[feature.index]; i < polyhedron->vertex_start[feature.index + 1]; i++)
-        is_level |= fabs(vec3_dot(m, polyhedron->edges[polyhedron->spoke_edges[i]].direction)) < tie_angle;
-    return is_level;
-}
-
-TAC_INLINE bool has_unique_normal(const solid_pair *pair, const overlap *o, int dimensions)
-{
-    if (fabs(o->depth) > pair->tolerance)
-        return !o->is_tied;
-    const bool are_thin = pair->solids[0].shape->padding > 0 && pair->solids[1].shape->padding > 0;
-    return !are_thin && (dimensions >= 2 || o->touches[0].bend > 0 || o->touches[1].bend > 0);
-}
-
-TAC_INLINE bool is_unique(const solid_pair *pair, const overlap *o)
-{
-    const tac_feature a = o->touches[0].feature, b = o->touches[1].feature;
-    const int dimensions = feature_dimension(a) + feature_dimension(b);
-    if (dimensions > 2 || !has_unique_normal(pair, o, dimensions))
-        return false;
-    if (is_line(a) && is_line(b) &&
-        fabs(vec3_dot(o->normal, vec3_cross(o->touches[0].direction, o->touches[1].direction))) < tie_angle)
-        return false;
-    return !(feature_dimension(b) > 0 && is_on_border(&pair->solids[0], a, o->normal)) &&
-           !(feature_dimension(a) > 0 && is_on_border(&pair->solids[1], b, o->normal));
-}
-
-/* On the padded surface, from the pair's origin. */
-TAC_INLINE vec3 witness_of(const solid_pair *pair, const overlap *o, int k)
-{
-    return vec3_add_scaled(o->touches[k].point, pair->solids[k].sign * pair->solids[k].shape->padding, o->normal);
-}
-
-TAC_INLINE void report_closest(const solid_pair *pair, const overlap *o, tac_distance_result *result)
-{
-    result->distance = -o->depth - (pair->solids[0].shape->padding + pair->solids[1].shape->padding);
-    result->normal = o->normal;
-    result->point_a = vec3_add(pair->origin, witness_of(pair, o, 0));
-    result->point_b = vec3_add(pair->origin, witness_of(pair, o, 1));
-    result->feature_a = o->touches[0].feature;
-    result->feature_b = o->touches[1].feature;
-    result->iterations = o->iterations;
-    result->unique = o->is_minimum && is_unique(pair, o);
 }
 
 #endif
