@@ -80,7 +80,7 @@ Test(view, names_stay_text)
 
 Test(view, many_names_are_found_and_equal_meshes_kept_once)
 {
-    char name[16];
+    char name[32];
     for (int pass = 0; pass < 2; pass++) {
         assert_ok(tac_view_begin_frame(view, pass));
         for (int i = 0; i < 1000; i++) {
