@@ -193,7 +193,7 @@ TAC_API tac_status tac_trajectory_set_guess(tac_trajectory *trajectory, const do
 
 /**
  * Finds a local minimum, from the guess or from the last solution and its multipliers. Allocates nothing.
- * Unless the arguments are invalid, the trajectory and @p result hold the best iterate afterwards, and on failure the
+ * Unless the arguments are invalid, the trajectory and @p result hold the latest iterate afterwards, and on failure the
  * message names the worst constraint, its knot and what its row stands for.
  * @param options NULL selects the defaults.
  * @param[out] result May be NULL.

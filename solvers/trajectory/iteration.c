@@ -9,13 +9,18 @@ enum { MAX_HALVINGS = 20 };
 static const double least_damping = 1e-6, greatest_damping = 1e30;
 static const double accepted_share = 1e-4; /* of the decrease that the model predicts */
 
-/* Builds the model and solves it, with as much damping as makes it convex. */
+/* Builds the model and solves it. If it is not convex, the optional Hessians go first, and then the damping rises. */
 static tac_status solve_model(solver *s)
 {
     double offset;
-    const model_settings settings = {s->penalty, s->options.use_hessians, s->blocked_since};
+    model_settings settings = {s->penalty, s->options.use_hessians, s->blocked_since};
     TAC_TRY(tac_merit_model_costs(s->trajectory, &settings, &offset));
     while (!TAC_SELECT_KERNEL(tac_riccati_solve)(&s->trajectory->model, s->damping, &s->predicted)) {
+        if (settings.use_hessians) {
+            settings.use_hessians = false;
+            TAC_TRY(tac_merit_model_costs(s->trajectory, &settings, &offset));
+            continue;
+        }
         TAC_TRY(tac_dynamics_require_finite_steps(s->trajectory));
         s->damping = larger(10 * s->damping, least_damping);
         if (s->damping > greatest_damping)
@@ -97,12 +102,14 @@ static tac_status search_line(solver *s, double *length)
     const double reward = s->defect > 0 ? s->urgency * (fabs(s->predicted) + cost_resolution(s)) : 0;
     const double slope = reward + accepted_share * (s->predicted - reward);
     const int halvings = s->is_settled && is_feasible(s) ? 0 : MAX_HALVINGS;
+    const double allowed = merit_total(&s->merit) + (s->may_climb ? fabs(s->predicted) : 0);
+    s->may_climb = false;
     tac_status status = TAC_OK;
     s->step = *length = 0;
     for (int halving = 0; halving <= halvings && s->step == 0; halving++) {
         if (halving > 0 && tac_solver_is_late(s))
             return TAC_OK;
-        const double fraction = ldexp(1, -halving), ceiling = merit_total(&s->merit) + fraction * slope;
+        const double fraction = ldexp(1, -halving), ceiling = allowed + fraction * slope;
         extent size;
         merit reached;
         status = roll_out(s, fraction, &size);

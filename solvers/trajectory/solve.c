@@ -16,9 +16,9 @@ enum {
 
 /* What lasts from one round to the next. */
 typedef struct schedule {
-    int iterations;       /* of this round */
-    double first_merit;   /* of this round */
-    double penalty_limit; /* from here on it does not grow */
+    int iterations;     /* of this round */
+    double first_merit; /* of this round */
+
     double least_violation;
     int fruitless_rounds, relaxations;
 } schedule;
@@ -101,6 +101,8 @@ static tac_status begin(solver *s)
 /* Far from feasible, a round need only be minimised well beside what the next update will change. */
 static bool is_minimised(const solver *s)
 {
+    if (s->is_damped && s->step == 1) /* the damping is falling, and the model may yet offer more */
+        return false;
     if (s->merit.violation <= s->options.tolerance)
         return s->is_settled && (!s->is_damped || s->step == 0);
     return s->is_settled || (s->step == 1 && !s->had_defects && fabs(s->predicted) <= 0.1 * s->merit.unshifted);
@@ -131,20 +133,30 @@ static bool is_solved(const solver *s, const schedule *round, tac_status *status
     return (is_stationary || is_stuck) && s->merit.slack_cost <= cost_resolution(s);
 }
 
+/* That is more likely a kink than a conflict, and so deserves more rounds and a higher penalty. */
+static bool is_near_miss(const solver *s)
+{
+    return larger(s->merit.violation, s->defect) < 100 * s->options.tolerance;
+}
+
+static double penalty_limit(const solver *s)
+{
+    return (is_near_miss(s) ? 1e10 : 1e8) * larger(1, sqrt(s->options.initial_penalty));
+}
+
 static bool is_hopeless(const solver *s, schedule *round)
 {
     const double violation = larger(s->merit.violation, s->defect);
-    const bool is_at_limit = s->penalty >= round->penalty_limit;
+    const bool is_at_limit = s->penalty >= penalty_limit(s);
     round->fruitless_rounds = is_at_limit && violation > 0.9 * round->least_violation ? round->fruitless_rounds + 1 : 0;
     round->least_violation = is_at_limit ? smaller(round->least_violation, violation) : violation;
-    /* A near miss is more likely a kink, which further multipliers get past. */
-    return round->fruitless_rounds >= FRUITLESS_ROUNDS * (violation < 100 * s->options.tolerance ? 4 : 1);
+    return round->fruitless_rounds >= FRUITLESS_ROUNDS * (is_near_miss(s) ? 4 : 1);
 }
 
 static void begin_round(solver *s, schedule *round)
 {
     const double old = s->penalty;
-    if (s->merit.violation > s->options.tolerance && old < round->penalty_limit) {
+    if (s->merit.violation > s->options.tolerance && old < penalty_limit(s)) {
         s->penalty *= is_minimised(s) ? 10 : 4;
     } else if (is_feasible(s) && !s->is_settled && round->relaxations < RELAXATIONS &&
                old > 100 * s->options.initial_penalty) {
@@ -154,6 +166,9 @@ static void begin_round(solver *s, schedule *round)
     tac_merit_update_multipliers(s->trajectory, old, s->penalty, &s->merit);
     if (s->defect > 0)
         s->urgency *= 10;
+    s->may_climb = s->step < 0.01 && s->merit.violation > 10 * s->options.tolerance;
+    if (s->may_climb)
+        s->damping = 0;
     s->blocked_since = NOT_BLOCKED;
     round->first_merit = merit_total(&s->merit);
     round->iterations = 0;
@@ -162,7 +177,7 @@ static void begin_round(solver *s, schedule *round)
 static tac_status run_rounds(solver *s)
 {
     schedule round = {.first_merit = merit_total(&s->merit),
-                      .penalty_limit = 1e8 * larger(1, sqrt(s->penalty)),
+
                       .least_violation = INFINITY};
     for (;;) {
         TAC_TRY(tac_solver_iterate(s));

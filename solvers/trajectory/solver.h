@@ -22,6 +22,8 @@ typedef struct solver {
     int64_t blocked_since; /* the first of the trials in which rows have been cutting steps short, or NOT_BLOCKED */
     bool is_linearised;    /* the dynamics, at the present path */
 
+    bool may_climb; /* whether the next step may raise the merit, to leave a kink on which a violation is stuck */
+
     /* The last iteration. */
     double predicted; /* the model's change of the merit for a whole step */
     double step;      /* the fraction taken */

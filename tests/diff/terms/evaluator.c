@@ -176,6 +176,28 @@ Test(evaluator, culling_never_changes_a_row_and_nothing_allocates)
     world_destroy(&w);
 }
 
+Test(evaluator, any_number_of_threads_gives_the_same_bits)
+{
+    world w;
+    world_of_free_bodies(&w);
+    random_stream stream = {6};
+    const tac_pose bodies[3] = {random_pose(&stream, 1), random_pose(&stream, 1), random_pose(&stream, 1)};
+    for (int i = 0; i < 2; i++) {
+        double outputs[2][ROWS * (1 + COLUMNS)] = {0};
+        for (int run = 0; run < 2; run++) {
+            tac_evaluator_options options = variant(i);
+            options.threads = 1 + 2 * run;
+            tac_evaluator *evaluator;
+            assert_ok(tac_evaluator_create(&w.set, &options, &evaluator));
+            assert_ok(tac_evaluator_differentiate(evaluator, (const double *)bodies, NULL, outputs[run],
+                                                  &(tac_evaluator_derivatives){.jacobian = outputs[run] + ROWS}));
+            tac_evaluator_destroy(evaluator);
+        }
+        assert_all_near(outputs[1], outputs[0], TAC_LENGTH(outputs[0]), 0);
+    }
+    world_destroy(&w);
+}
+
 Test(evaluator, listed_pairs_keep_their_order_names_and_sparsity)
 {
     world w;

@@ -3,6 +3,7 @@
 #include "lib/vec3.h"
 
 #include <tactus/model_terms.h>
+#include <tactus/step.h>
 
 static void heavy_arm(world *w, tac_joint_type base)
 {
@@ -98,6 +99,53 @@ Test(model_terms, an_arm_reaches_a_moved_goal_within_its_limits)
     assert_fails(tac_trajectory_solve(trajectory, NULL, NULL), TAC_INFEASIBLE,
                  "\"wrist\" at knot 20 (its position along z)");
     tac_trajectory_destroy(trajectory);
+    world_destroy(&w);
+}
+
+Test(model_terms, a_closed_loop_with_the_time_step_dodges_and_allocates_nothing)
+{
+    world w;
+    heavy_arm(&w, TAC_JOINT_REVOLUTE);
+    tac_trajectory *plan;
+    tac_frame_term *tracking;
+    tac_collision *collision;
+    tac_stepper *plant;
+    double state[6] = {0}, least = INFINITY, gap;
+    const tac_pose goal = final_pose(&w, state);
+    tac_collision_options avoid = tac_collision_default_options();
+    avoid.measure = TAC_MEASURE_DISTANCE;
+    avoid.clearance = 0.03;
+    assert_ok(tac_stepper_create(w.model, NULL, &plant));
+    assert_ok(tac_stepper_set_time_step(plant, 0.01));
+    assert_ok(tac_trajectory_create_for_model(w.model, 0.04, 20, &plan));
+    assert_ok(tac_trajectory_set_weights(plan, 0, 19, (double[]){0, 0, 10, 1, 1, 1}, (double[]){1e-3, 1e-3, 1e-3}));
+    assert_ok(tac_trajectory_guess_joint_line(plan, w.model, state));
+    assert_ok(tac_trajectory_add_frame_goal(
+        plan, w.model, 1, 19, &(tac_frame_goal){NULL, 2, goal, 0, TAC_TERM_LEAST_SQUARES, 100}, &tracking));
+    assert_ok(tac_trajectory_add_collision(plan, &w.set, NULL, &avoid, &collision));
+    tac_trajectory_options options = tac_trajectory_default_options();
+    options.max_iterations = 2;
+    options.initial_penalty = 1e5;
+
+    const long allocations = allocation_count();
+    for (int tick = 0; tick < 200; tick++) {
+        for (int knot = 0; knot < 20; knot++) {
+            const tac_pose post = tac_pose_at(1.25, larger(0.5 - 0.4 * (0.01 * tick + 0.04 * knot), 0), 0);
+            assert_ok(tac_collision_set_pose(collision, knot, knot, 3, &post));
+        }
+        assert_ok(tac_frame_term_set_pose(tracking, 0, 19, &goal));
+        assert_ok(tac_trajectory_set_start(plan, state));
+        const tac_status status = tac_trajectory_solve(plan, &options, NULL);
+        cr_assert(status == TAC_OK || status == TAC_ITERATION_LIMIT, "%s", tac_last_message());
+        assert_ok(tac_collision_least(collision, 0, 0, &gap));
+        least = smaller(least, gap);
+        assert_ok(tac_step(plant, tac_trajectory_state(plan, 0), tac_trajectory_control(plan, 0), state, NULL));
+        assert_ok(tac_trajectory_shift(plan, 0.01));
+    }
+    cr_assert(allocation_count() == allocations);
+    assert_near(least, 0.03, 0.005);
+    tac_stepper_destroy(plant);
+    tac_trajectory_destroy(plan);
     world_destroy(&w);
 }
 

@@ -94,14 +94,14 @@ Test(solve, a_guess_of_states_chooses_the_side)
     tac_trajectory_destroy(trajectory);
 }
 
-Test(solve, swings_up_a_weak_pendulum_from_states_alone)
+static void swing_up(double torque)
 {
     enum { KNOTS = 101 };
     tac_trajectory *trajectory;
     assert_ok(tac_trajectory_create(&pendulum, KNOTS, &trajectory));
     assert_ok(tac_trajectory_set_goal(trajectory, (double[]){M_PI, 0}));
     assert_ok(tac_trajectory_set_weights(trajectory, 0, KNOTS - 1, NULL, (double[]){0.01}));
-    assert_ok(tac_trajectory_set_control_bounds(trajectory, 0, KNOTS - 1, (double[]){-5}, (double[]){5}));
+    assert_ok(tac_trajectory_set_control_bounds(trajectory, 0, KNOTS - 1, (double[]){-torque}, (double[]){torque}));
     double states[KNOTS][2] = {0};
     for (int knot = 0; knot < KNOTS; knot++)
         states[knot][0] = M_PI * knot / (KNOTS - 1);
@@ -113,6 +113,13 @@ Test(solve, swings_up_a_weak_pendulum_from_states_alone)
     cr_assert(result.violation <= 1e-6 && result.defect <= 1e-6);
     assert_all_near(tac_trajectory_state(trajectory, KNOTS - 1), ((double[]){M_PI, 0}), 2, 1e-6);
     tac_trajectory_destroy(trajectory);
+}
+
+/* The control is at a bound nearly throughout, so rows keep turning active and cutting steps short. */
+Test(solve, swings_up_a_weak_pendulum_from_states_alone)
+{
+    for (int i = 0; i < 5; i++)
+        swing_up(3 + 0.5 * i);
 }
 
 Test(solve, turns_a_quaternion_the_short_way_whatever_its_sign)
@@ -200,7 +207,6 @@ Test(solve, terms_on_the_next_state_are_exact_across_defects)
                                .function = acceleration_cost,
                                .context = &squared};
         assert_ok(tac_trajectory_add_term(trajectory, 0, 29, &term));
-        assert_ok(tac_trajectory_set_guess(trajectory, NULL, NULL));
         double states[31][4];
         random_stream stream = {3};
         for (int i = 0; i < 31 * 4; i++)
