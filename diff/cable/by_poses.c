@@ -14,16 +14,6 @@ static void find_gradient(const tac_cable_state *state, double *gradient)
     }
 }
 
-static void move_body(const cable_response *response, int slot, vec3 translation, vec3 rotation)
-{
-    const cable_path *path = response->path;
-    tac_cable_clear_motions(response);
-    for (int i = 0; i < path->link_count; i++) {
-        if (response->cable->slots[path->links[i].element] == slot)
-            tac_cable_move_link(response, i, translation, rotation, arm_of(node_of(path, &path->links[i])));
-    }
-}
-
 static void write_shifts(const cable_response *response, double *column, size_t stride)
 {
     for (int i = 0; i < response->path->link_count; i++) {
@@ -57,11 +47,9 @@ tac_status tac_cable_differentiate(tac_cable_state *state, const tac_cable_deriv
         memset(derivatives->jacobian, 0, sizeof(double[6]) * state->path.node_count * n);
     const cable_response response = tac_cable_begin_response(state);
     for (int column = 0; column < n; column++) {
-        const vec3 translation = vec3_axis(column % 6), rotation = vec3_axis(column % 6 - 3);
-        move_body(&response, column / 6, translation, rotation);
-        tac_cable_respond(&response);
+        tac_cable_respond_to_pose(&response, column);
         if (derivatives->hessian)
-            tac_cable_vary_gradient(&response, column / 6, translation, derivatives->hessian + column, n);
+            tac_cable_vary_gradient(&response, column / 6, vec3_axis(column % 6), derivatives->hessian + column, n);
         if (derivatives->jacobian)
             write_shifts(&response, derivatives->jacobian + column, n);
     }

@@ -38,6 +38,18 @@ void tac_cable_respond(const cable_response *response)
     tac_cable_find_swings(path, response->motions);
 }
 
+void tac_cable_respond_to_pose(const cable_response *response, int coordinate)
+{
+    const cable_path *path = response->path;
+    const vec3 translation = vec3_axis(coordinate % 6), rotation = vec3_axis(coordinate % 6 - 3);
+    tac_cable_clear_motions(response);
+    for (int i = 0; i < path->link_count; i++) {
+        if (response->cable->slots[path->links[i].element] == coordinate / 6)
+            tac_cable_move_link(response, i, translation, rotation, arm_of(node_of(path, &path->links[i])));
+    }
+    tac_cable_respond(response);
+}
+
 /* The change of lever x direction. */
 static vec3 vary_moment(vec3 lever, vec3 shift, vec3 direction, vec3 swing)
 {

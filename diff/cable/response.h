@@ -28,6 +28,9 @@ void tac_cable_move_link(const cable_response *response, int link, vec3 translat
 /* Turns the held motions into those of the path that stays smooth. */
 void tac_cable_respond(const cable_response *response);
 
+/* All of the above, for one tangent coordinate of the cable's bodies. */
+void tac_cable_respond_to_pose(const cable_response *response, int coordinate);
+
 /*
  * Writes the resulting change of the gradient by the poses into a column whose entries are `stride` apart. The origin
  * of the body in `slot`, which is the pivot of its torques, has moved by `translation`.

@@ -15,6 +15,7 @@
 #define TACTUS_CABLE_H
 
 #include <tactus/surface.h>
+#include <tactus/swept.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,6 +24,7 @@ extern "C" {
 /** Limits on the size of a cable. */
 enum {
     TAC_MAX_CABLE_ELEMENTS = 100000, /**< Most elements of a route, the ends included. */
+    TAC_MAX_CABLE_HESSIAN_BODIES = 1024, /**< Most bodies of a cable for a clearance's Hessian, or of a tendon. */
     TAC_MAX_CABLE_POINTS = 100000000 /**< Most points of a sample or a trace. */
 };
 
@@ -250,6 +252,38 @@ typedef struct tac_cable_element_derivatives {
  */
 TAC_API tac_status tac_cable_differentiate_element(tac_cable_state *state, int element,
                                                    const tac_cable_element_derivatives *derivatives);
+
+/** @}
+ *  @name Clearance from shapes that the cable does not wrap
+ *  @{ */
+
+/** Where to put derivatives of alpha: the n pose coordinates, then the shape's six. NULL for those not wanted. */
+typedef struct tac_cable_clearance_derivatives {
+    double *gradient; /**< (n + 6) */
+    /**
+     * (n + 6 x n + 6) Exact for a straight part between two points. At an arc it leaves out the second derivative of
+     * the contact's slide, which would need the surface's third derivatives.
+     */
+    double *hessian;
+} tac_cable_clearance_derivatives;
+
+/**
+ * Measures a straight part against a shape: tac_swept_proximity() of a ball that is swept along it.
+ * @param state The path, which does not change. The state serves as workspace.
+ * @param element Any but the last. The straight part is the one that passes from it to the next; where obstacles are
+ *                lifted, several elements have the same one.
+ * @param radius The cable's, and so the ball's; positive.
+ * @param shape,pose The shape, which is the result's a, and the pose of its body.
+ * @param options NULL selects the defaults.
+ * @param[in,out] cache May be NULL.
+ * @param[out] result The cable is clear if alpha > 1. The time runs along the straight part.
+ * @param[out] derivatives May be NULL.
+ * @return As tac_swept_proximity().
+ */
+TAC_API tac_status tac_cable_clearance(tac_cable_state *state, int element, double radius, const tac_shape *shape,
+                                       const tac_pose *pose, const tac_proximity_options *options,
+                                       tac_swept_cache *cache, tac_swept_result *result,
+                                       const tac_cable_clearance_derivatives *derivatives);
 
 /** @}
  *  @name Self-check

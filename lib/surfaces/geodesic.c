@@ -77,6 +77,12 @@ static double try_step(const tac_surface *surface, const double *y, double step,
     return step * worst;
 }
 
+/* Shortens a step so that it ends about where the surface's smoothness does. */
+static double smooth_step(const tac_surface *surface, vec3 point, vec3 tangent, double step)
+{
+    return surface->type->smooth_run ? smaller(step, surface->type->smooth_run(surface, point, tangent)) : step;
+}
+
 static tac_status project_state(const tac_surface *surface, const tac_surface_options *options, double *y,
                                 tac_surface_frame *at)
 {
@@ -97,11 +103,12 @@ tac_status tac_surface_general_shoot(const tac_surface *surface, const tac_surfa
     if (!geodesic_rate(surface, y, rates[0]))
         return TAC_INVALID_ARGUMENT;
 
-    double left = arc->length / unit, step = 0.03;
+    double left = arc->length / unit, wanted = 0.03;
     for (int steps = 1; left > 0; steps++) {
         if (steps > options->max_geodesic_steps || steps == INT32_MAX)
             return TAC_ITERATION_LIMIT;
-        step = smaller(step, smaller(left, longest_step));
+        const vec3 point = vec3_scale(unit, vec3_load(y + POINT));
+        const double step = smaller(left, smooth_step(surface, point, vec3_load(y + TANGENT), wanted * unit) / unit);
         const double error = try_step(surface, y, step, rates, next) / options->geodesic_tolerance;
         if (error <= 1) {
             left -= step;
@@ -114,7 +121,9 @@ tac_status tac_surface_general_shoot(const tac_surface *surface, const tac_surfa
         }
         if (steps % STEPS_PER_PROJECTION == 0)
             TAC_TRY(project_state(surface, options, y, &arc->last));
-        step *= clamp(0.85 * pow(error, -0.2), 0.2, 4);
+        /* A step that was cut short says nothing against the one that was wanted. */
+        const double suggested = smaller(step * clamp(0.85 * pow(error, -0.2), 0.2, 4), longest_step);
+        wanted = error <= 1 && step < 0.99 * wanted ? larger(wanted, suggested) : suggested;
     }
     arc->jacobi[SHIFT_BY_SHIFT] = y[FIELDS];
     arc->jacobi[SHIFT_BY_TURN] = y[FIELDS + 1] * unit;
@@ -145,14 +154,19 @@ tac_status tac_surface_integrate(const tac_surface *surface, const tac_geodesic 
     static const double nodes[] = {-0.9061798459386640, -0.5384693101056831, 0, 0.5384693101056831, 0.9061798459386640};
     static const double weights[] = {0.2369268850561891, 0.4786286704993665, 128.0 / 225, 0.4786286704993665,
                                      0.2369268850561891};
-    const int panels = (int)clamp(ceil(arc->length / surface->panel), 1, 1e5);
-    const double half = arc->length / (2 * panels);
+    const double longest = larger(surface->panel, 1e-5 * arc->length);
     tac_geodesic part = geodesic_at(&arc->first);
-    for (int panel = 0; panel < panels; panel++) {
+    for (double left = arc->length; left > 0;) {
+        const double start = arc->length - left;
+        if (surface->type->smooth_run)
+            TAC_TRY(tac_surface_extend(surface, larger(start - part.length, 0), options, &part));
+        const double panel = smooth_step(surface, part.last.point, part.last.tangent, smaller(left, longest));
         for (int i = 0; i < TAC_LENGTH(nodes); i++) {
-            TAC_TRY(tac_surface_extend(surface, half * (2 * panel + 1 + nodes[i]) - part.length, options, &part));
-            TAC_TRY(visit(context, &part, half * weights[i]));
+            const double extra = larger(start + panel * (1 + nodes[i]) / 2 - part.length, 0);
+            TAC_TRY(tac_surface_extend(surface, extra, options, &part));
+            TAC_TRY(visit(context, &part, panel * weights[i] / 2));
         }
+        left -= panel;
     }
     return TAC_OK;
 }

@@ -93,7 +93,7 @@ static void measure(tac_surface *surface, height_patch *patch)
     patch->cosine = 1 / sqrt(1 + slopes[0] * slopes[0] + slopes[1] * slopes[1]);
     surface->size = clamp(1 / bend, least_spacing(patch) / 2, narrower / 4);
     surface->stride = surface->size / 2;
-    surface->panel = least_spacing(patch) / 8;
+    surface->panel = smaller(least_spacing(patch), surface->size) / 2;
 }
 
 static tac_status configure(tac_surface *surface, const double *heights)
@@ -214,6 +214,19 @@ static surface_dip lowest(const tac_surface *surface, vec3 from, vec3 to)
     return dip;
 }
 
+static double smooth_run(const tac_surface *surface, vec3 point, vec3 direction)
+{
+    const height_patch *patch = surface->detail;
+    double run = INFINITY;
+    for (int k = 0; k < 2; k++) {
+        const grid_axis *axis = &patch->axes[k];
+        const double rate = vec3_at(direction, k), cells = copysign(1, rate) * (vec3_at(point, k) - axis->origin) / axis->spacing;
+        /* An edge that is all but reached counts as passed. */
+        run = smaller(run, (floor(cells + 1e-4) + 1 - cells) * axis->spacing / fabs(rate));
+    }
+    return run;
+}
+
 static vec3 chart(const tac_surface *surface, double u, double v, double cylinder_length)
 {
     (void)cylinder_length;
@@ -234,6 +247,7 @@ static const surface_type patch_type = {
     .lowest = lowest,
     .frame = tac_surface_general_frame,
     .shoot = tac_surface_general_shoot,
+    .smooth_run = smooth_run,
     .chart = chart,
 };
 

@@ -54,6 +54,9 @@ typedef struct surface_type {
     /* The arc of a taut cable between two points, on the same side as `near`, in closed form. May be NULL, or decline. */
     bool (*span)(const tac_surface *surface, vec3 from, vec3 to, const tac_geodesic *near, tac_geodesic *arc);
 
+    /* How far a line goes before F's third derivatives jump. NULL if they never do. */
+    double (*smooth_run)(const tac_surface *surface, vec3 point, vec3 direction);
+
     /* The point that answers to a frame made for other parameters. NULL where projecting it is the best guess. */
     vec3 (*reseat)(const tac_surface *surface, const tac_surface_frame *old);
 

@@ -18,6 +18,8 @@ enum { SLIDE, SHIFT, TURN, STRETCH, ARC_FREEDOMS };
 /* Its path errors: the parts of the straight directions along the normal and the binormal, at each end. */
 enum { FIRST_NORMAL, FIRST_BINORMAL, LAST_NORMAL, LAST_BINORMAL };
 
+enum { SWEPT_COLUMNS = 15 };
+
 typedef struct cable_place {
     tac_pose body;
     tac_pose offset;
@@ -116,6 +118,8 @@ struct tac_cable_state {
     double *step;
     double *last_step;
     struct link_motion *motions;
+    tac_shape *ball; /* For clearances, with room (2 x SWEPT_COLUMNS x pose coordinates + 6) to chain them. */
+    double *chain;
     memory_pool pool;
 };
 

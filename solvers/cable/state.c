@@ -31,7 +31,8 @@ tac_status tac_cable_state_create(const tac_cable *cable, tac_cable_state **stat
     fresh.step = tac_pool_take(&fresh.pool, count, sizeof(double[ARC_FREEDOMS]));
     fresh.last_step = tac_pool_take(&fresh.pool, count, sizeof(double[ARC_FREEDOMS]));
     fresh.motions = tac_pool_take(&fresh.pool, count, sizeof(link_motion));
-    if (fresh.pool.failed) {
+    fresh.chain = tac_pool_take(&fresh.pool, cable->body_count + 1, sizeof(double[2 * SWEPT_COLUMNS * 6]));
+    if (fresh.pool.failed || tac_shape_sphere(1, &fresh.ball) != TAC_OK) {
         tac_pool_release(fresh.pool);
         return TAC_OUT_OF_MEMORY;
     }
@@ -44,8 +45,10 @@ tac_status tac_cable_state_create(const tac_cable *cable, tac_cable_state **stat
 
 void tac_cable_state_destroy(tac_cable_state *state)
 {
-    if (state)
-        tac_pool_release(state->pool);
+    if (!state)
+        return;
+    tac_shape_destroy(state->ball);
+    tac_pool_release(state->pool);
 }
 
 void tac_cable_state_reset(tac_cable_state *state)
