@@ -1,4 +1,5 @@
-/* One cable over all five built-in surfaces, each on a swaying body. It lifts off some of them and touches down again. */
+/* One cable over all five built-in surfaces, each on a swaying body. It lifts off some of them and touches down again.
+ */
 #include "examples/example.h"
 
 #include <math.h>
@@ -19,21 +20,23 @@ static tac_surface *make_hill(void)
         }
     }
     tac_surface *hill;
-    check(tac_surface_height_patch(&(tac_height_grid){{-0.7, -0.7}, {0.1, 0.1}, GRID, GRID, heights, GRID * GRID}, &hill));
+    check(tac_surface_height_patch(&(tac_height_grid){{-0.7, -0.7}, {0.1, 0.1}, GRID, GRID, heights, GRID * GRID},
+                                   &hill));
     return hill;
 }
 
 /* The obstacles are on bodies 0 to 4, in a row along x, and the far end is on body 5. */
 static void sway(double time, tac_pose poses[BODIES], double velocities[BODIES][6])
 {
-    static const double rests[BODIES] = {0.65, 0.12, -0.1, 0.15, -0.2, 0}, lifts[BODIES] = {0.3, 0.3, 0.2, 0.3, 0.1, 0.2};
+    static const double rests[BODIES] = {0.42, 0.22, -0.33, 0.25, -0.25, -0.1},
+                        lifts[BODIES] = {0.25, 0.2, 0.1, 0.2, 0.1, 0.2};
     const double rate = 2 * M_PI / period;
     for (int body = 0; body < BODIES; body++) {
         const double phase = rate * time + 2.0 * body, wave = sin(phase), speed = rate * cos(phase);
         const tac_vec3 shift = {0, 0.05, lifts[body]}, turn = {0.1, 0.1, 0.2};
-        poses[body] = tac_pose_moved(tac_pose_at(1.6 * (body + 1), 0, rests[body]),
-                                     (tac_vec3){0, wave * shift.y, wave * shift.z},
-                                     (tac_vec3){wave * turn.x, wave * turn.y, wave * turn.z});
+        poses[body] =
+            tac_pose_moved(tac_pose_at(1.6 * (body + 1), 0, rests[body]), (tac_vec3){0, wave * shift.y, wave * shift.z},
+                           (tac_vec3){wave * turn.x, wave * turn.y, wave * turn.z});
         const double amplitudes[6] = {shift.x, shift.y, shift.z, turn.x, turn.y, turn.z};
         for (int k = 0; k < 6; k++)
             velocities[body][k] = speed * amplitudes[k];
@@ -60,7 +63,8 @@ static unsigned draw_frame(tac_view *view, const tac_cable *cable, const tac_cab
 
 int main(int argc, char **argv)
 {
-    example_begin(argc, argv, "Animates one cable over a torus, an ellipsoid, a sphere, a cylinder and a height patch.", NULL);
+    example_begin(argc, argv, "Animates one cable over a torus, an ellipsoid, a sphere, a cylinder and a height patch.",
+                  NULL);
     tac_surface *surfaces[OBSTACLES] = {[4] = make_hill()};
     check(tac_surface_torus(0.4, 0.12, &surfaces[0]));
     check(tac_surface_ellipsoid((tac_vec3){0.45, 0.8, 0.3}, &surfaces[1]));
@@ -70,11 +74,11 @@ int main(int argc, char **argv)
     const tac_pose across = {{0, 0, 0}, tac_quaternion_from_rotation_vector((tac_vec3){0, 0, M_PI / 2})};
     const tac_cable_element route[] = {
         tac_cable_point(-1, (tac_vec3){0, 0, 0}),
-        tac_cable_obstacle(surfaces[0], 0, NULL, (tac_vec3){0, 0, 0}),         /* through the ring, */
-        tac_cable_obstacle(surfaces[1], 1, NULL, (tac_vec3){0, 0, -0.3}),      /* under, */
-        tac_cable_obstacle(surfaces[2], 2, NULL, (tac_vec3){0, 0, 0.5}),       /* over, */
-        tac_cable_obstacle(surfaces[3], 3, &across, (tac_vec3){0, 0, -0.25}),  /* under */
-        tac_cable_obstacle(surfaces[4], 4, NULL, (tac_vec3){0, 0, 0.45}),      /* and over. */
+        tac_cable_obstacle(surfaces[0], 0, NULL, (tac_vec3){0, 0, 0}),        /* through the ring, */
+        tac_cable_obstacle(surfaces[1], 1, NULL, (tac_vec3){0, 0, -0.3}),     /* under, */
+        tac_cable_obstacle(surfaces[2], 2, NULL, (tac_vec3){0, 0, 0.5}),      /* over, */
+        tac_cable_obstacle(surfaces[3], 3, &across, (tac_vec3){0, 0, -0.25}), /* under */
+        tac_cable_obstacle(surfaces[4], 4, NULL, (tac_vec3){0, 0, 0.45}),     /* and over. */
         tac_cable_point(5, (tac_vec3){0, 0, 0}),
     };
     tac_cable *cable;
@@ -103,7 +107,8 @@ int main(int argc, char **argv)
         check(tac_cable_power(state, tension, velocities[0], BODIES, &power));
         failed_checks += tac_cable_check(state, NULL) != TAC_OK;
         if (frame > 0)
-            worst_gap = fmax(worst_gap, fabs((lengths[frame] - lengths[frame - 1]) / step - (rates[frame] + rates[frame - 1]) / 2));
+            worst_gap = fmax(
+                worst_gap, fabs((lengths[frame] - lengths[frame - 1]) / step - (rates[frame] + rates[frame - 1]) / 2));
 
         check(tac_view_begin_frame(view, frame * step));
         check(tac_view_plot(view, "length (m)", result.length));

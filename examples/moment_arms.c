@@ -120,7 +120,8 @@ int main(int argc, char **argv)
     tac_surface *condyle, *head;
     check(tac_surface_cylinder(condyle_radius, &condyle));
     check(tac_surface_ellipsoid((tac_vec3){0.018, 0.045, 0.028}, &head));
-    const tac_pose condyle_offset = {{0.003, 0, -0.004}, tac_quaternion_from_rotation_vector((tac_vec3){0, 0, M_PI / 2})};
+    const tac_pose condyle_offset = {{0.003, 0, -0.004},
+                                     tac_quaternion_from_rotation_vector((tac_vec3){0, 0, M_PI / 2})};
     const tac_pose head_offset = tac_pose_at(0.055, 0, -0.002);
     const tac_cable_element route[ELEMENTS] = {
         tac_cable_point(TAC_WORLD, (tac_vec3){-0.16, 0.008, 0.02}),

@@ -130,6 +130,49 @@ static inline tac_status sample_points(void *context, const tac_pose *poses, con
     return status;
 }
 
+/* A shape beside one straight part. Its pose follows those of the bodies. */
+typedef struct sample_clearance {
+    sample_cable *sample;
+    int element;
+    const tac_shape *shape;
+    tac_pose poses[SAMPLE_BODIES + 1];
+} sample_clearance;
+
+static inline sample_clearance clearance_beside(sample_cable *sample, int element, const tac_shape *shape,
+                                                random_stream *random)
+{
+    sample_clearance query = {.sample = sample, .element = element, .shape = shape};
+    for (int body = 0; body < SAMPLE_BODIES; body++)
+        query.poses[body] = sample->poses[body];
+    query.poses[SAMPLE_BODIES] = (tac_pose){{1.4 * element + 0.7, 0.4, 0.2}, random_attitude(random)};
+    return query;
+}
+
+static inline tac_status measure_clearance(const sample_clearance *query, const tac_pose *poses, double *alpha,
+                                           const tac_cable_clearance_derivatives *derivatives)
+{
+    tac_swept_result result = {0};
+    tac_status status = sample_length(query->sample, poses, NULL, alpha);
+    if (status == TAC_OK)
+        status = tac_cable_clearance(query->sample->state, query->element, 0.02, query->shape, &poses[SAMPLE_BODIES], NULL,
+                                     NULL, &result, derivatives);
+    *alpha = result.alpha;
+    return status;
+}
+
+static inline tac_status sample_alpha(void *query, const tac_pose *poses, const double *values, double *alpha)
+{
+    (void)values;
+    return measure_clearance(query, poses, alpha, NULL);
+}
+
+static inline tac_status sample_alpha_gradient(void *query, const tac_pose *poses, const double *values, double *gradient)
+{
+    (void)values;
+    double alpha;
+    return measure_clearance(query, poses, &alpha, &(tac_cable_clearance_derivatives){.gradient = gradient});
+}
+
 typedef tac_status sample_output(void *context, const tac_pose *poses, const double *values, double *outputs);
 
 static inline tac_check_function sample_by_poses(sample_cable *sample, sample_output *output, int output_count)

@@ -56,7 +56,8 @@ static void chain_derivatives(tac_cable_state *state, int index, const tac_swept
     dense_zero(columns * columns, derivatives->hessian);
     dense_add_transposed_product(columns, SWEPT_COLUMNS, columns, 1, chain, product, derivatives->hessian);
     const cable_link *link = &state->path.links[index];
-    const vec3 by_end = vec3_load(swept->gradient + SWEEP), by_start = vec3_sub(vec3_load(swept->gradient + START), by_end);
+    const vec3 by_end = vec3_load(swept->gradient + SWEEP),
+               by_start = vec3_sub(vec3_load(swept->gradient + START), by_end);
     add_turning(state, link - 1, &link[-1].last, by_start, columns, derivatives->hessian);
     add_turning(state, link, &link->first, by_end, columns, derivatives->hessian);
 }

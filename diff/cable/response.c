@@ -6,7 +6,8 @@
 
 cable_response tac_cable_begin_response(tac_cable_state *state)
 {
-    return (cable_response){state->cable, tac_cable_linearise(state), &state->options.surface, state->motions, state->step};
+    return (cable_response){state->cable, tac_cable_linearise(state), &state->options.surface, state->motions,
+                            state->step};
 }
 
 void tac_cable_clear_motions(const cable_response *response)

@@ -56,7 +56,8 @@ tac_status tac_tendon_follow(tac_tendon *tendon, const joint_path *from, const d
     return tac_cable_state_copy(trial->state, to->state);
 }
 
-tac_status tac_tendon_differentiate_length(tac_tendon *tendon, tac_cable_state *state, double *gradient, double *hessian)
+tac_status tac_tendon_differentiate_length(tac_tendon *tendon, tac_cable_state *state, double *gradient,
+                                           double *hessian)
 {
     const int n = tendon->velocity_count;
     if (tendon->body_count == 0) {
@@ -67,8 +68,8 @@ tac_status tac_tendon_differentiate_length(tac_tendon *tendon, tac_cable_state *
     const tac_cable_derivatives by_poses = {.gradient = tendon->gradient, .hessian = hessian ? tendon->hessian : NULL};
     TAC_TRY(tac_cable_differentiate(state, &by_poses));
     return tac_posture_chain(tendon->posture, tendon->origins,
-                             &(tac_pose_derivatives){tendon->body_count, 1, by_poses.gradient, by_poses.hessian}, gradient,
-                             hessian);
+                             &(tac_pose_derivatives){tendon->body_count, 1, by_poses.gradient, by_poses.hessian},
+                             gradient, hessian);
 }
 
 tac_status tac_tendon_evaluate(tac_tendon *tendon, const double *q, tac_cable_result *result,
@@ -92,7 +93,8 @@ tac_status tac_tendon_differentiate_element(tac_tendon *tendon, int element,
     TAC_REQUIRE_POINTER(tendon);
     TAC_REQUIRE_POINTER(derivatives);
     TAC_TRY(tac_posture_set_positions(tendon->posture, tendon->latest.q));
-    const tac_cable_element_derivatives by_poses = {derivatives->gradient, derivatives->jacobian ? tendon->mixed : NULL};
+    const tac_cable_element_derivatives by_poses = {derivatives->gradient,
+                                                    derivatives->jacobian ? tendon->mixed : NULL};
     TAC_TRY(tac_cable_differentiate_element(tendon->latest.state, element, &by_poses));
     if (!derivatives->jacobian)
         return TAC_OK;

@@ -96,8 +96,8 @@ static tac_status measure(tendon_term *term, const tac_knot *knot, int row, doub
     pose = tac_pose_compose(pose, geometry->offset);
     const size_t rows = (size_t)term->geometry_count * term->part_count;
     tac_swept_result result;
-    TAC_TRY(tac_cable_clearance(state_at(term, knot), row % term->part_count, term->radius, geometry->shape, &pose, NULL,
-                                &term->caches[(knot->index - term->first_knot) * rows + row], &result,
+    TAC_TRY(tac_cable_clearance(state_at(term, knot), row % term->part_count, term->radius, geometry->shape, &pose,
+                                NULL, &term->caches[(knot->index - term->first_knot) * rows + row], &result,
                                 &(tac_cable_clearance_derivatives){.gradient = by_q ? tendon->gradient : NULL}));
     *alpha = result.alpha;
     if (!by_q)
@@ -153,7 +153,8 @@ static bool has_only_free_bodies(const tac_model *model)
 {
     for (int index = 0; index < tac_model_body_count(model); index++) {
         tac_body body;
-        if (tac_model_body(model, index, &body) != TAC_OK || body.joint.type != TAC_JOINT_FREE || body.parent != TAC_WORLD)
+        if (tac_model_body(model, index, &body) != TAC_OK || body.joint.type != TAC_JOINT_FREE ||
+            body.parent != TAC_WORLD)
             return false;
     }
     return true;
@@ -186,7 +187,8 @@ static tac_status build(tendon_term *term, tac_trajectory *trajectory, const tac
     return TAC_OK;
 }
 
-/* `settings` has the tendon and the fields of one kind of term; its geometries are yet to be copied from `geometries`. */
+/* `settings` has the tendon and the fields of one kind of term; its geometries are yet to be copied from `geometries`.
+ */
 static tac_status add_term(tac_trajectory *trajectory, int first_knot, int last_knot, const tac_state_map *map,
                            tendon_term settings, const tac_geometry *geometries, tac_term description)
 {
@@ -211,8 +213,8 @@ static tac_status add_term(tac_trajectory *trajectory, int first_knot, int last_
     return status;
 }
 
-static tac_status require_arguments(const tac_trajectory *trajectory, const tac_tendon *tendon, const tac_state_map *map,
-                                    const void *term)
+static tac_status require_arguments(const tac_trajectory *trajectory, const tac_tendon *tendon,
+                                    const tac_state_map *map, const void *term)
 {
     TAC_REQUIRE_POINTER(trajectory);
     TAC_REQUIRE_POINTER(tendon);

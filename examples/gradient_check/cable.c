@@ -15,6 +15,24 @@ static void check_by_poses(sample_cable *sample)
     jacobian_row("cable", "contact points", &function, jacobian);
 }
 
+/* The Hessian is exact only for a straight part between two points, as the last one is. */
+static void check_clearance(sample_cable *sample, int element, const char *name, random_stream *random)
+{
+    enum { N = SAMPLE_COORDINATES + 6 };
+    tac_shape *shape;
+    double gradient[N], hessian[N * N], alpha;
+    check(tac_shape_ellipsoid((tac_vec3){0.1, 0.2, 0.3}, &shape));
+    sample_clearance query = clearance_beside(sample, element, shape, random);
+    check(measure_clearance(&query, query.poses, &alpha, &(tac_cable_clearance_derivatives){gradient, hessian}));
+    tac_check_function function = {sample_alpha, &query, query.poses, SAMPLE_BODIES + 1, NULL, 0, 1};
+    jacobian_row(name, "clearance gradient", &function, gradient);
+    function.evaluate = sample_alpha_gradient;
+    function.output_count = N;
+    if (element == SAMPLE_ELEMENTS - 2)
+        hessian_row(name, "clearance Hessian", &function, hessian);
+    tac_shape_destroy(shape);
+}
+
 static void check_by_element(sample_cable *sample, int element, const char *name)
 {
     double values[SAMPLE_VARIABLES], gradient[SAMPLE_VARIABLES], mixed[SAMPLE_COORDINATES * SAMPLE_VARIABLES], length;
@@ -35,6 +53,8 @@ void check_cable(random_stream *random)
     sample_cable sample;
     check(make_sample_cable(random, &sample));
     check_by_poses(&sample);
+    check_clearance(&sample, 3, "cable between arcs", random);
+    check_clearance(&sample, SAMPLE_ELEMENTS - 2, "cable between points", random);
     for (int element = 1; element < SAMPLE_ELEMENTS - 1; element++)
         check_by_element(&sample, element, names[element - 1]);
     destroy_sample_cable(&sample);

@@ -23,9 +23,9 @@ extern "C" {
 
 /** Limits on the size of a cable. */
 enum {
-    TAC_MAX_CABLE_ELEMENTS = 100000, /**< Most elements of a route, the ends included. */
+    TAC_MAX_CABLE_ELEMENTS = 100000,     /**< Most elements of a route, the ends included. */
     TAC_MAX_CABLE_HESSIAN_BODIES = 1024, /**< Most bodies of a cable for a clearance's Hessian, or of a tendon. */
-    TAC_MAX_CABLE_POINTS = 100000000 /**< Most points of a sample or a trace. */
+    TAC_MAX_CABLE_POINTS = 100000000     /**< Most points of a sample or a trace. */
 };
 
 /** A route. Release it with tac_cable_destroy(). */

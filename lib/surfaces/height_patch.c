@@ -220,7 +220,8 @@ static double smooth_run(const tac_surface *surface, vec3 point, vec3 direction)
     double run = INFINITY;
     for (int k = 0; k < 2; k++) {
         const grid_axis *axis = &patch->axes[k];
-        const double rate = vec3_at(direction, k), cells = copysign(1, rate) * (vec3_at(point, k) - axis->origin) / axis->spacing;
+        const double rate = vec3_at(direction, k),
+                     cells = copysign(1, rate) * (vec3_at(point, k) - axis->origin) / axis->spacing;
         /* An edge that is all but reached counts as passed. */
         run = smaller(run, (floor(cells + 1e-4) + 1 - cells) * axis->spacing / fabs(rate));
     }

@@ -51,7 +51,8 @@ typedef struct surface_type {
     /* Completes an arc from its first frame and its length. */
     tac_status (*shoot)(const tac_surface *surface, const tac_surface_options *options, tac_geodesic *arc);
 
-    /* The arc of a taut cable between two points, on the same side as `near`, in closed form. May be NULL, or decline. */
+    /* The arc of a taut cable between two points, on the same side as `near`, in closed form. May be NULL, or decline.
+     */
     bool (*span)(const tac_surface *surface, vec3 from, vec3 to, const tac_geodesic *near, tac_geodesic *arc);
 
     /* How far a line goes before F's third derivatives jump. NULL if they never do. */
