@@ -8,7 +8,7 @@
 
 enum { OBSTACLES = 5, BODIES = OBSTACLES + 1, FRAMES = 240, GRID = 15 };
 static const double period = 8, tension = 10;
-static const char *const names[OBSTACLES] = {"torus", "ellipsoid", "sphere", "cylinder", "patch"};
+static const char *const names[OBSTACLES] = {"sphere", "torus", "ellipsoid", "cylinder", "patch"};
 
 static tac_surface *make_hill(void)
 {
@@ -28,8 +28,8 @@ static tac_surface *make_hill(void)
 /* The obstacles are on bodies 0 to 4, in a row along x, and the far end is on body 5. */
 static void sway(double time, tac_pose poses[BODIES], double velocities[BODIES][6])
 {
-    static const double rests[BODIES] = {0.42, 0.22, -0.33, 0.25, -0.25, -0.1},
-                        lifts[BODIES] = {0.25, 0.2, 0.1, 0.2, 0.1, 0.2};
+    static const double rests[BODIES] = {-0.47, -0.3, -0.13, 0.2, -0.25, -0.1},
+                        lifts[BODIES] = {0.12, 0.1, 0.25, 0.2, 0.1, 0.2};
     const double rate = 2 * M_PI / period;
     for (int body = 0; body < BODIES; body++) {
         const double phase = rate * time + 2.0 * body, wave = sin(phase), speed = rate * cos(phase);
@@ -63,20 +63,20 @@ static unsigned draw_frame(tac_view *view, const tac_cable *cable, const tac_cab
 
 int main(int argc, char **argv)
 {
-    example_begin(argc, argv, "Animates one cable over a torus, an ellipsoid, a sphere, a cylinder and a height patch.",
+    example_begin(argc, argv, "Animates one cable over a sphere, a torus, an ellipsoid, a cylinder and a height patch.",
                   NULL);
     tac_surface *surfaces[OBSTACLES] = {[4] = make_hill()};
-    check(tac_surface_torus(0.4, 0.12, &surfaces[0]));
-    check(tac_surface_ellipsoid((tac_vec3){0.45, 0.8, 0.3}, &surfaces[1]));
-    check(tac_surface_sphere(0.5, &surfaces[2]));
+    check(tac_surface_sphere(0.5, &surfaces[0]));
+    check(tac_surface_torus(0.4, 0.12, &surfaces[1]));
+    check(tac_surface_ellipsoid((tac_vec3){0.45, 0.8, 0.3}, &surfaces[2]));
     check(tac_surface_cylinder(0.25, &surfaces[3]));
 
     const tac_pose across = {{0, 0, 0}, tac_quaternion_from_rotation_vector((tac_vec3){0, 0, M_PI / 2})};
     const tac_cable_element route[] = {
         tac_cable_point(-1, (tac_vec3){0, 0, 0}),
-        tac_cable_obstacle(surfaces[0], 0, NULL, (tac_vec3){0, 0, 0}),        /* through the ring, */
-        tac_cable_obstacle(surfaces[1], 1, NULL, (tac_vec3){0, 0, -0.3}),     /* under, */
-        tac_cable_obstacle(surfaces[2], 2, NULL, (tac_vec3){0, 0, 0.5}),      /* over, */
+        tac_cable_obstacle(surfaces[0], 0, NULL, (tac_vec3){0, 0, 0.5}),      /* Over, */
+        tac_cable_obstacle(surfaces[1], 1, NULL, (tac_vec3){0, 0, 0}),        /* through the ring, */
+        tac_cable_obstacle(surfaces[2], 2, NULL, (tac_vec3){0, 0, 0.3}),      /* over, */
         tac_cable_obstacle(surfaces[3], 3, &across, (tac_vec3){0, 0, -0.25}), /* under */
         tac_cable_obstacle(surfaces[4], 4, NULL, (tac_vec3){0, 0, 0.45}),     /* and over. */
         tac_cable_point(5, (tac_vec3){0, 0, 0}),

@@ -154,8 +154,8 @@ static inline tac_status measure_clearance(const sample_clearance *query, const 
     tac_swept_result result = {0};
     tac_status status = sample_length(query->sample, poses, NULL, alpha);
     if (status == TAC_OK)
-        status = tac_cable_clearance(query->sample->state, query->element, 0.02, query->shape, &poses[SAMPLE_BODIES], NULL,
-                                     NULL, &result, derivatives);
+        status = tac_cable_clearance(query->sample->state, query->element, 0.02, query->shape, &poses[SAMPLE_BODIES],
+                                     NULL, NULL, &result, derivatives);
     *alpha = result.alpha;
     return status;
 }
@@ -166,7 +166,8 @@ static inline tac_status sample_alpha(void *query, const tac_pose *poses, const 
     return measure_clearance(query, poses, alpha, NULL);
 }
 
-static inline tac_status sample_alpha_gradient(void *query, const tac_pose *poses, const double *values, double *gradient)
+static inline tac_status sample_alpha_gradient(void *query, const tac_pose *poses, const double *values,
+                                               double *gradient)
 {
     (void)values;
     double alpha;

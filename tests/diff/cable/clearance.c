@@ -31,7 +31,8 @@ Test(cable_clearance, derivatives_match_differences)
     for (int element = 0; element < SAMPLE_ELEMENTS - 1; element++) {
         sample_clearance query = clearance_beside(&sample, element, shape, &random);
         double gradient[N], hessian[N * N], alpha;
-        assert_ok(measure_clearance(&query, query.poses, &alpha, &(tac_cable_clearance_derivatives){gradient, hessian}));
+        assert_ok(
+            measure_clearance(&query, query.poses, &alpha, &(tac_cable_clearance_derivatives){gradient, hessian}));
         tac_check_function function = {sample_alpha, &query, query.poses, SAMPLE_BODIES + 1, NULL, 0, 1};
         assert_ok(tac_check_jacobian(&function, gradient, NULL, NULL));
         function.evaluate = sample_alpha_gradient;

@@ -29,11 +29,10 @@ static tac_status make_limb(limb *made)
     if (status == TAC_OK)
         status = tac_surface_ellipsoid((vec3){0.6, 0.15, 0.2}, &made->surfaces[1]);
     const tac_pose at_knee = tac_pose_at(0.02, 1, 0);
-    const tac_cable_element route[] = {tac_cable_point(-1, (vec3){0, -2, 0}),
-                                       tac_cable_obstacle(made->surfaces[0], -1, NULL, (vec3){0, 0, 0.2}),
-                                       tac_cable_point(0, (vec3){0, 0.5, 0.05}),
-                                       tac_cable_obstacle(made->surfaces[1], 0, &at_knee, (vec3){0, 0, 0.2}),
-                                       tac_cable_point(1, (vec3){0.03, 0.6, 0})};
+    const tac_cable_element route[] = {
+        tac_cable_point(-1, (vec3){0, -2, 0}), tac_cable_obstacle(made->surfaces[0], -1, NULL, (vec3){0, 0, 0.2}),
+        tac_cable_point(0, (vec3){0, 0.5, 0.05}), tac_cable_obstacle(made->surfaces[1], 0, &at_knee, (vec3){0, 0, 0.2}),
+        tac_cable_point(1, (vec3){0.03, 0.6, 0})};
     if (status == TAC_OK)
         status = tac_cable_create(route, TAC_LENGTH(route), &made->cable);
     return status == TAC_OK ? tac_tendon_create(made->model, made->cable, NULL, NULL, &made->tendon) : status;
@@ -71,11 +70,14 @@ Test(tendon, derivatives_match_differences)
     const double q[] = {-0.4, -0.7}, radii[] = {0.6, 0.15, 0.2};
     double by_q[3 * 2], by_design[3 * 9], by_radii[3 * 3];
     assert_ok(tac_tendon_evaluate(arm.tendon, q, NULL, &(tac_tendon_derivatives){by_q, by_q + 2}));
-    assert_ok(tac_tendon_differentiate_element(arm.tendon, 3, &(tac_tendon_element_derivatives){by_design, by_design + 9}));
+    assert_ok(
+        tac_tendon_differentiate_element(arm.tendon, 3, &(tac_tendon_element_derivatives){by_design, by_design + 9}));
     for (int i = 0; i < 3 * 3; i++)
         by_radii[i] = (i < 3 ? -1 : 1) * by_design[9 * (i / 3) + 6 + i % 3];
-    assert_ok(tac_check_jacobian(&(tac_check_function){length_and_arms, arm.tendon, NULL, 0, q, 2, 3}, by_q, NULL, NULL));
-    assert_ok(tac_check_jacobian(&(tac_check_function){length_and_arms_by_radii, &arm, NULL, 0, radii, 3, 3}, by_radii, NULL, NULL));
+    assert_ok(
+        tac_check_jacobian(&(tac_check_function){length_and_arms, arm.tendon, NULL, 0, q, 2, 3}, by_q, NULL, NULL));
+    assert_ok(tac_check_jacobian(&(tac_check_function){length_and_arms_by_radii, &arm, NULL, 0, radii, 3, 3}, by_radii,
+                                 NULL, NULL));
     destroy_limb(&arm);
 }
 
@@ -116,11 +118,13 @@ enum { KNOTS = 8 };
 /* Turns both joints towards -1 rad. */
 static tac_status make_bend(tac_trajectory **bend)
 {
-    const tac_dynamics dynamics = {.state_size = 2, .control_size = 2, .time_step = 0.1, .continuous = true, .function = integrate};
+    const tac_dynamics dynamics = {
+        .state_size = 2, .control_size = 2, .time_step = 0.1, .continuous = true, .function = integrate};
     const tac_status status = tac_trajectory_create(&dynamics, KNOTS, bend);
     if (status == TAC_OK) {
         assert_ok(tac_trajectory_set_reference(*bend, 0, KNOTS - 1, (const double[]){-1, -1}, NULL));
-        assert_ok(tac_trajectory_set_weights(*bend, 0, KNOTS - 1, (const double[]){1, 1}, (const double[]){1e-2, 1e-2}));
+        assert_ok(
+            tac_trajectory_set_weights(*bend, 0, KNOTS - 1, (const double[]){1, 1}, (const double[]){1e-2, 1e-2}));
     }
     return status;
 }
@@ -165,7 +169,8 @@ Test(tendon, a_clearance_term_keeps_the_cable_off_a_post)
     double least = INFINITY;
     for (int element = 0; element < 4; element++) {
         tac_swept_result result;
-        assert_ok(tac_cable_clearance(tac_tendon_state(arm.tendon), element, 0.02, post, &geometry.offset, NULL, NULL, &result, NULL));
+        assert_ok(tac_cable_clearance(tac_tendon_state(arm.tendon), element, 0.02, post, &geometry.offset, NULL, NULL,
+                                      &result, NULL));
         least = fmin(least, result.alpha);
     }
     assert_near(least, 1, 2e-4);
@@ -207,12 +212,17 @@ Test(tendon, survives_failed_allocations_and_bad_input)
     assert_invalid(tac_tendon_create(arm.model, arm.cable, NULL, &(tac_cable_options){0}, &arm.tendon), "tolerance");
     assert_invalid(tac_tendon_evaluate(arm.tendon, NULL, NULL, NULL), "q");
     assert_invalid(tac_tendon_evaluate(arm.tendon, (const double[]){0, NAN}, NULL, NULL), "nan");
-    assert_fails(tac_tendon_evaluate(arm.tendon, (const double[]){0, 1e20}, NULL, NULL), TAC_ITERATION_LIMIT, "max_steps");
+    assert_fails(tac_tendon_evaluate(arm.tendon, (const double[]){0, 1e20}, NULL, NULL), TAC_ITERATION_LIMIT,
+                 "max_steps");
     assert_invalid(tac_tendon_differentiate_element(arm.tendon, 5, &(tac_tendon_element_derivatives){0}), "element");
     assert_invalid(tac_trajectory_add_tendon_length(bend, 0, KNOTS, arm.tendon, &map, &(tac_length_term){0}), "knot");
-    assert_invalid(tac_trajectory_add_tendon_length(bend, 0, 1, arm.tendon, &map, &(tac_length_term){.length = NAN}), "length");
-    assert_invalid(tac_trajectory_add_tendon_clearance(bend, 0, 1, arm.tendon, &map, &(tac_clearance_term){0}), "radius");
-    assert_invalid(tac_trajectory_add_tendon_clearance(bend, 0, 1, arm.tendon, &map, &(tac_clearance_term){NULL, 1, &stray, 1, 0}), "geometries[0]");
+    assert_invalid(tac_trajectory_add_tendon_length(bend, 0, 1, arm.tendon, &map, &(tac_length_term){.length = NAN}),
+                   "length");
+    assert_invalid(tac_trajectory_add_tendon_clearance(bend, 0, 1, arm.tendon, &map, &(tac_clearance_term){0}),
+                   "radius");
+    assert_invalid(
+        tac_trajectory_add_tendon_clearance(bend, 0, 1, arm.tendon, &map, &(tac_clearance_term){NULL, 1, &stray, 1, 0}),
+        "geometries[0]");
     tac_model_destroy(empty);
     tac_trajectory_destroy(bend);
     tac_shape_destroy(post);

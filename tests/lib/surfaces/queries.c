@@ -38,7 +38,8 @@ Test(surfaces, gradients_and_hessians_match_differences)
         assert_ok(tac_surface_evaluate(surface, vec3_load(point), &F));
         vec3_store(jacobian, F.gradient);
         memcpy(jacobian + 3, F.hessian, sizeof F.hessian);
-        assert_ok(tac_check_jacobian(&(tac_check_function){value_and_gradient, surface, NULL, 0, point, 3, 4}, jacobian, NULL, NULL));
+        assert_ok(tac_check_jacobian(&(tac_check_function){value_and_gradient, surface, NULL, 0, point, 3, 4}, jacobian,
+                                     NULL, NULL));
         tac_surface_destroy(surface);
     }
 }
@@ -85,7 +86,8 @@ Test(surfaces, a_helix_has_its_known_curvature_and_torsion)
     tac_geodesic arc;
     assert_ok(tac_surface_cylinder(2, &cylinder));
     assert_ok(tac_surface_shoot(cylinder, (vec3){0, 2.5, 0}, (vec3){3, 7, 4}, 2.5 * M_PI, NULL, &arc));
-    const tac_surface_frame half_way_round = {{1.5 * M_PI, -2, 0}, {0.6, 0, -0.8}, {0, -1, 0}, {-0.8, 0, -0.6}, 0.32, 0.18, 0.24};
+    const tac_surface_frame half_way_round = {
+        {1.5 * M_PI, -2, 0}, {0.6, 0, -0.8}, {0, -1, 0}, {-0.8, 0, -0.6}, 0.32, 0.18, 0.24};
     assert_same_frame(&arc.last, &half_way_round, 1e-14);
     tac_surface_destroy(cylinder);
 }
@@ -105,15 +107,18 @@ Test(surfaces, a_patch_reproduces_any_bicubic)
             for (int j = 0; j < columns; j++)
                 heights[i * columns + j] = cubic(-1 + 0.5 * i, 0.25 * j);
         tac_surface *patch;
-        assert_ok(tac_surface_height_patch(&(tac_height_grid){{-1, 0}, {0.5, 0.25}, rows, columns, heights, rows * columns}, &patch));
+        assert_ok(tac_surface_height_patch(
+            &(tac_height_grid){{-1, 0}, {0.5, 0.25}, rows, columns, heights, rows * columns}, &patch));
         for (int trial = 0; trial < 20; trial++) {
-            const double x = -1 + 0.5 * random_uniform(&random, 0, rows - 1), y = 0.25 * random_uniform(&random, 0, columns - 1);
+            const double x = -1 + 0.5 * random_uniform(&random, 0, rows - 1),
+                         y = 0.25 * random_uniform(&random, 0, columns - 1);
             tac_surface_value F;
             assert_ok(tac_surface_evaluate(patch, (vec3){x, y, 0}, &F));
             assert_near(F.value, -cubic(x, y), 1e-12);
         }
         assert_invalid(tac_surface_evaluate(patch, (vec3){-1.01, 0, 0}, &(tac_surface_value){0}), "domain");
-        assert_invalid(tac_surface_shoot(patch, (vec3){0, 0.5, 0}, (vec3){0, 1, 0}, 100, NULL, &(tac_geodesic){0}), "domain");
+        assert_invalid(tac_surface_shoot(patch, (vec3){0, 0.5, 0}, (vec3){0, 1, 0}, 100, NULL, &(tac_geodesic){0}),
+                       "domain");
         tac_surface_destroy(patch);
     }
 }
@@ -171,11 +176,13 @@ Test(surfaces, meshes_lie_on_the_surface_and_face_outward)
         cr_assert(triangle_count > 1000);
         vec3 *vertices = calloc(vertex_count, sizeof *vertices);
         int *triangles = calloc(triangle_count, sizeof(int[3]));
-        assert_fails(tac_surface_mesh(surface, 2, vertices, &(int){1}, triangles, &triangle_count), TAC_OUT_OF_CAPACITY, "room");
+        assert_fails(tac_surface_mesh(surface, 2, vertices, &(int){1}, triangles, &triangle_count), TAC_OUT_OF_CAPACITY,
+                     "room");
         assert_ok(tac_surface_mesh(surface, 2, vertices, &vertex_count, triangles, &triangle_count));
         double outward = 0, area = 0;
         for (int i = 0; i < triangle_count; i++) {
-            const vec3 a = vertices[triangles[3 * i]], b = vertices[triangles[3 * i + 1]], c = vertices[triangles[3 * i + 2]];
+            const vec3 a = vertices[triangles[3 * i]], b = vertices[triangles[3 * i + 1]],
+                       c = vertices[triangles[3 * i + 2]];
             const vec3 normal = vec3_cross(vec3_sub(b, a), vec3_sub(c, a));
             tac_surface_value F;
             assert_ok(tac_surface_evaluate(surface, a, &F));
@@ -204,10 +211,14 @@ Test(surfaces, bad_definitions_are_refused)
     assert_invalid(tac_surface_sphere(1, NULL), "surface");
     const double heights[20] = {[7] = NAN};
     assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 4, 5, heights, 19}, &surface), "ragged");
-    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 4, 5, heights, 20}, &surface), "row 1, column 2");
-    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 0}, 4, 5, heights, 20}, &surface), "spacing");
-    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 3, 5, heights, 15}, &surface), "row_count");
-    assert_fails(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 4, 1 << 30, heights, 0}, &surface), TAC_TOO_LARGE, "column_count");
+    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 4, 5, heights, 20}, &surface),
+                   "row 1, column 2");
+    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 0}, 4, 5, heights, 20}, &surface),
+                   "spacing");
+    assert_invalid(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 3, 5, heights, 15}, &surface),
+                   "row_count");
+    assert_fails(tac_surface_height_patch(&(tac_height_grid){{0, 0}, {1, 1}, 4, 1 << 30, heights, 0}, &surface),
+                 TAC_TOO_LARGE, "column_count");
     assert_invalid(tac_surface_height_patch(NULL, &surface), "grid");
     tac_implicit_surface definition = cushion_definition((const double[]){1, 1, NAN});
     assert_invalid(tac_surface_implicit(&definition, &surface), "parameters");

@@ -76,9 +76,9 @@ Test(cable_state, damaged_bytes_are_refused_and_change_nothing)
     assert_ok(tac_cable_state_save(rig.state, bytes, size));
     for (size_t i = 0; i < size; i++) {
         assert_fails(tac_cable_state_load(rig.state, bytes, i), TAC_BAD_FORMAT, "saved");
-        bytes[i] ^= 1 << i % 8;
+        bytes[i] = (unsigned char)(bytes[i] ^ 1U << i % 8);
         assert_fails(tac_cable_state_load(rig.state, bytes, size), TAC_BAD_FORMAT, i / 8 == 1 ? "version" : "saved");
-        bytes[i] ^= 1 << i % 8;
+        bytes[i] = (unsigned char)(bytes[i] ^ 1U << i % 8);
     }
     assert_fails(tac_cable_state_load(other.state, bytes, size), TAC_BAD_FORMAT, "element 1");
     assert_near(solve(&rig).length, 4 + 2 * M_PI, 1e-9);
