@@ -151,6 +151,7 @@ static tac_status check_near(checker *c, const tac_knot *knot)
     const tac_status status = c->term ? check_term(c) : check_dynamics(c);
     if (status != TAC_CALLBACK_FAILED)
         return status;
+    forget_message();
     displace(c->trajectory, knot, c->zeros, &c->centre);
     return c->term ? check_term(c) : check_dynamics(c);
 }
@@ -158,7 +159,7 @@ static tac_status check_near(checker *c, const tac_knot *knot)
 static tac_status check_all(checker *c)
 {
     tac_trajectory *trajectory = c->trajectory;
-    tac_set_message("%s", "");
+    forget_message();
     TAC_TRY(tac_trajectory_complete_guess(trajectory));
     for (int knot = 0; trajectory->dynamics.jacobian && knot < trajectory->knot_count - 1; knot++) {
         const tac_knot at = knot_of(trajectory, &trajectory->now, knot);

@@ -30,8 +30,7 @@ typedef struct tac_collision_set {
     /** (geometry_count) More geometries, numbered after the model's. Only name, body, shape and offset are read. */
     const tac_geometry *geometries;
     int geometry_count; /**< At least 0. */
-    /** (pair_count x 2) Indices of geometries. NULL takes all that are on different bodies and pass the model's filter.
-     */
+    /** (pair_count x 2) Indices of geometries. NULL takes all on different bodies that pass the model's filter. */
     const int *pairs;
     int pair_count; /**< Not read if pairs is NULL. */
 } tac_collision_set;

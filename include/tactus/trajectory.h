@@ -225,6 +225,7 @@ TAC_API const double *tac_trajectory_control(const tac_trajectory *trajectory, i
 /**
  * The feedback gain K (control_size x tangent) of a knot from the last solve: off the trajectory, apply the control
  * plus K times the state's error. Valid until the trajectory next changes. NULL if that knot has no control.
+ * Gains and multipliers are zero after a solve that failed other than on a limit.
  */
 TAC_API const double *tac_trajectory_gain(const tac_trajectory *trajectory, int knot);
 

@@ -2,7 +2,14 @@
 #ifndef TACTUS_SOLVERS_TRAJECTORY_CALLS_H
 #define TACTUS_SOLVERS_TRAJECTORY_CALLS_H
 
+#include "lib/status.h"
 #include "solvers/trajectory/problem.h"
+
+/* So that no older message is quoted as the cause of a callback's failure. */
+static inline void forget_message(void)
+{
+    tac_set_message("%s", "");
+}
 
 /* The errors of a callback, such as the "Jacobian" of the owner "dynamics". Both return TAC_CALLBACK_FAILED. */
 tac_status tac_callback_failed(const char *owner, const char *callback, const tac_knot *knot, tac_status status);

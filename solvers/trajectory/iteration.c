@@ -112,6 +112,8 @@ static tac_status search_line(solver *s, double *length)
         const double fraction = ldexp(1, -halving), ceiling = allowed + fraction * slope;
         extent size;
         merit reached;
+        if (status != TAC_OK)
+            forget_message();
         status = roll_out(s, fraction, &size);
         if (status == TAC_OK)
             status = tac_merit_evaluate(s->trajectory, &s->trajectory->trial, s->penalty, ceiling, &reached);

@@ -124,3 +124,13 @@ void tac_merit_update_multipliers(tac_trajectory *trajectory, double penalty, do
                            m);
     }
 }
+
+merit tac_merit_of_other_constraints(const tac_trajectory *trajectory, const placed_term *left_out, double penalty)
+{
+    merit m = {.worst_knot = -1, .worst_row = -1};
+    for (const placed_term *placed = trajectory->terms; placed; placed = placed->next)
+        for (int knot = placed->first; knot <= placed->last && placed != left_out && is_constraint(&placed->term);
+             knot++)
+            add_constraint(placed, knot, placed->values + rows_of(placed, knot), penalty, trajectory->evaluations, &m);
+    return m;
+}

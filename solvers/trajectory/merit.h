@@ -40,6 +40,9 @@ void tac_merit_mark_held_rows(tac_trajectory *trajectory);
 /* The first-order update of the multipliers under `penalty`. Then makes `m` that of `next_penalty`. */
 void tac_merit_update_multipliers(tac_trajectory *trajectory, double penalty, double next_penalty, merit *m);
 
+/* What all the constraints but one add at the present path. */
+merit tac_merit_of_other_constraints(const tac_trajectory *trajectory, const placed_term *left_out, double penalty);
+
 /* Writes the model's steps at the present path. */
 tac_status tac_merit_model_dynamics(tac_trajectory *trajectory);
 

@@ -57,19 +57,30 @@ static void log_progress(const solver *s)
     }
 }
 
-static tac_status fail_short(const solver *s, tac_status status, const char *cause)
+/* Appends the worst row of a merit to the message. */
+static void name_worst(const char *introduction, const merit *m)
 {
-    const merit *m = &s->merit;
-    if (m->violation <= s->options.tolerance)
-        return TAC_FAIL(status, "%s after %d iterations; the constraints hold, and the dynamics to %.3g", cause,
-                        s->iterations, s->defect);
     const tac_term *term = &m->worst->term;
-    char row[MESSAGE_CAPACITY / 2];
+    char row[MESSAGE_CAPACITY / 4];
     (void)snprintf(row, sizeof row, "row %d", m->worst_row);
     if (term->describe)
         term->describe(term->context, m->worst_row, row, sizeof row);
-    return TAC_FAIL(status, "%s after %d iterations; the worst constraint is \"%s\" at knot %d (%s), violated by %.3g",
-                    cause, s->iterations, term->name, m->worst_knot, row, m->violation);
+    tac_set_message("%s; %s \"%s\" at knot %d (%s), violated by %.3g", tac_last_message(), introduction, term->name,
+                    m->worst_knot, row, m->violation);
+}
+
+/* A conflict takes two, so the worst row of any other term is named as well. */
+static tac_status fail_short(const solver *s, tac_status status, const char *cause)
+{
+    if (s->merit.violation <= s->options.tolerance)
+        return TAC_FAIL(status, "%s after %d iterations; the constraints hold, and the dynamics to %.3g", cause,
+                        s->iterations, s->defect);
+    tac_set_message("%s after %d iterations", cause, s->iterations);
+    name_worst("the worst constraint is", &s->merit);
+    const merit others = tac_merit_of_other_constraints(s->trajectory, s->merit.worst, s->penalty);
+    if (others.violation > s->options.tolerance)
+        name_worst("next comes", &others);
+    return status;
 }
 
 static tac_status begin(solver *s)
@@ -133,7 +144,7 @@ static bool is_solved(const solver *s, const schedule *round, tac_status *status
     return (is_stationary || is_stuck) && s->merit.slack_cost <= cost_resolution(s);
 }
 
-/* That is more likely a kink than a conflict, and so deserves more rounds and a higher penalty. */
+/* A near miss is more likely a kink than a conflict, and so deserves more rounds and a higher penalty. */
 static bool is_near_miss(const solver *s)
 {
     return larger(s->merit.violation, s->defect) < 100 * s->options.tolerance;
@@ -153,6 +164,10 @@ static bool is_hopeless(const solver *s, schedule *round)
     return round->fruitless_rounds >= FRUITLESS_ROUNDS * (is_near_miss(s) ? 4 : 1);
 }
 
+/*
+ * The penalty grows while constraints are violated, and less if the round was cut short, since its multipliers are then
+ * rough. Once they hold, a high one only makes the path creep along them.
+ */
 static void begin_round(solver *s, schedule *round)
 {
     const double old = s->penalty;
@@ -176,9 +191,7 @@ static void begin_round(solver *s, schedule *round)
 
 static tac_status run_rounds(solver *s)
 {
-    schedule round = {.first_merit = merit_total(&s->merit),
-
-                      .least_violation = INFINITY};
+    schedule round = {.first_merit = merit_total(&s->merit), .least_violation = INFINITY};
     for (;;) {
         TAC_TRY(tac_solver_iterate(s));
         log_progress(s);
@@ -225,7 +238,7 @@ tac_status tac_trajectory_solve(tac_trajectory *trajectory, const tac_trajectory
     TAC_TRY(require_options(&s.options));
     s.deadline = seconds_now() + s.options.time_limit;
     s.penalty = s.options.initial_penalty;
-    tac_set_message("%s", ""); /* so that no older message is quoted as the cause of a callback's failure */
+    forget_message();
 
     tac_status status = begin(&s);
     if (status == TAC_OK) {
@@ -238,9 +251,8 @@ tac_status tac_trajectory_solve(tac_trajectory *trajectory, const tac_trajectory
         tac_merit_update_multipliers(trajectory, s.penalty, s.penalty, &s.merit);
     } else {
         tac_trajectory_forget_multipliers(trajectory);
-        memset(trajectory->model.gains, 0,
-               (size_t)(riccati_gain(&trajectory->model, trajectory->knot_count) - trajectory->model.gains) *
-                   sizeof(double));
+        for (int knot = 0; knot < trajectory->knot_count; knot++)
+            dense_zero(trajectory->control_size * trajectory->space.tangent, riccati_gain(&trajectory->model, knot));
     }
     return status;
 }

@@ -287,7 +287,7 @@ Test(collision, a_goal_inside_an_obstacle_is_reported_with_its_pair)
     tac_trajectory_result result;
     assert_fails(tac_trajectory_solve(trajectory, NULL, &result), TAC_INFEASIBLE,
                  "\"collision\" at knot 10 (ball and globe)");
-    cr_assert(result.iterations < 130);
+    cr_assert(result.iterations < 130 && strstr(tac_last_message(), "next comes \"goal\" at knot 10"));
     tac_trajectory_destroy(trajectory);
     world_destroy(&w);
 }

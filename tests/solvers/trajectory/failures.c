@@ -94,6 +94,7 @@ static void assert_fault_is_reported(int culprit, fault f)
     options.use_hessians = true;
     assert_fails(tac_trajectory_solve(trajectory, &options, NULL), TAC_CALLBACK_FAILED, names[culprit]);
     cr_assert(strstr(tac_last_message(), "knot 4") && strstr(tac_last_message(), f.status ? "unsupported" : "NaN"));
+    cr_assert(!strstr(strstr(tac_last_message(), "knot 4") + 1, "knot 4"), "%s", tac_last_message());
     for (int knot = 0; knot < 7; knot++)
         cr_assert(isfinite(*tac_trajectory_state(trajectory, knot + 1) + *tac_trajectory_gain(trajectory, knot)));
     tac_trajectory_destroy(trajectory);
