@@ -57,6 +57,7 @@ static void start(const placed_pair *pair, const vec3 *sweep, double smoothing, 
     centre->unknowns += centre->is_swept;
     centre->sides[0].q[LOCAL_ALPHA] = centre->sides[1].q[LOCAL_ALPHA] = 1.5 * least + smoothing;
     centre->mu = (0.5 * least + smoothing) / centre->degree;
+    centre->final_mu = smoothing / centre->degree;
 }
 
 /* Where there is room for the multipliers, the primal-dual method gets near far sooner. Returns its iterations. */
@@ -82,7 +83,7 @@ static int skip_ahead(const placed_pair *pair, const tac_proximity_options *opti
     for (int k = 0; k < 2; k++)
         dense_copy(LOCAL_SIZE, ahead[k].q, centre->sides[k].q);
     const bool is_there = estimate.mu <= gap / centre->degree;
-    centre->mu = is_there ? options->smoothing / centre->degree : estimate.mu * pair->distance;
+    centre->mu = is_there ? centre->final_mu : estimate.mu * pair->distance;
     return iterations;
 }
 
@@ -123,7 +124,7 @@ static void sum_faces(const tac_polyhedron *polyhedron, const double *q, double 
 }
 
 /* Sums the gradient and the Hessian over the first `n` entries of q, and factors it if that keeps enough digits. */
-TAC_INLINE bool sum_side(int n, barrier_side *side)
+TAC_INLINE bool sum_side(int n, double least_part, barrier_side *side)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
     double gradient[LOCAL_SIZE] = {0}, sum[LOCAL_SIZE * LOCAL_SIZE] = {0};
@@ -143,7 +144,7 @@ TAC_INLINE bool sum_side(int n, barrier_side *side)
         add_outer_product(n, 1, side->scaled_rows[i], sum);
     dense_copy(LOCAL_SIZE, gradient, side->gradient);
 
-    if (!factor_sum(n, sum, 1e-5))
+    if (!factor_sum(n, sum, least_part))
         return false;
     for (int i = 0; i < n; i++) {
         dense_copy(i, sum + i * n, side->factor + i * LOCAL_SIZE);
@@ -152,13 +153,14 @@ TAC_INLINE bool sum_side(int n, barrier_side *side)
     return true;
 }
 
-static void linearise_side(barrier_side *side)
+static void linearise_side(double least_part, barrier_side *side)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
     if (form->cone_size > 0)
         scale_cone(side);
     row_factor_begin(LOCAL_SIZE, side->factor);
-    if (form->extra_count == 0 ? sum_side(LOCAL_EXTRA, side) : sum_side(LOCAL_EXTRA + form->extra_count, side))
+    if (form->extra_count == 0 ? sum_side(LOCAL_EXTRA, least_part, side)
+                               : sum_side(LOCAL_EXTRA + form->extra_count, least_part, side))
         return;
 
     double row[LOCAL_SIZE];
@@ -180,7 +182,8 @@ static void linearise(barrier *centre)
     row_factor_begin(n, centre->factor);
     for (int k = 0; k < 2; k++) {
         barrier_side *side = &centre->sides[k];
-        linearise_side(side);
+        /* The last factor gives the derivatives. Those before it only steer, and need few digits. */
+        linearise_side(centre->mu <= centre->final_mu ? 1e-5 : 1e-11, side);
         add_lifted(centre, k, side->gradient, centre->gradient);
         for (int i = 0; i < LOCAL_EXTRA + side->placed->shape->conic.extra_count; i++) {
             double column[LOCAL_SIZE], row[BARRIER_SIZE] = {0};
@@ -318,8 +321,8 @@ static void predict(barrier *centre, double next_mu)
     double step[BARRIER_SIZE];
     newton_step(centre, centre->mu / (1 + fall), step);
     const double reach = 0.8, length = reach / larger(sample_line(centre, step, 0).exit_rate, reach);
-    advance(centre, step, length);
     centre->mu = length == 1 ? next_mu : centre->mu * (1 - length * fall);
+    advance(centre, step, length);
 }
 
 /* Newton steps at fixed mu, until the decrement is `enough` or is rounding noise. False if they do not get there. */
@@ -344,7 +347,6 @@ static bool correct(barrier *centre, double enough, int *steps)
 static tac_status follow_path(const placed_pair *pair, const tac_proximity_options *options, barrier *centre,
                               tac_proximity_result *result)
 {
-    const double final_mu = options->smoothing / centre->degree;
     linearise(centre);
     while (correct(centre, 0.5, &result->steps)) {
         result->iterations++;
@@ -354,11 +356,11 @@ static tac_status follow_path(const placed_pair *pair, const tac_proximity_optio
                                                     centre->sides[0].q[LOCAL_ALPHA]});
         /* The path ends early where the slacks would be left with fewer than three digits. */
         const double least_ratio = 1e3 * slack_noise(centre);
-        if (centre->mu <= final_mu || least_ratio > 0.5)
+        if (centre->mu <= centre->final_mu || least_ratio > 0.5)
             return correct(centre, 1e-11, &result->steps) ? TAC_OK : TAC_STALLED;
         if (result->iterations >= options->max_iterations)
             return TAC_ITERATION_LIMIT;
-        predict(centre, larger(centre->mu * larger(0.1, least_ratio), final_mu));
+        predict(centre, larger(centre->mu * larger(0.1, least_ratio), centre->final_mu));
     }
     return TAC_STALLED;
 }
@@ -400,7 +402,7 @@ tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const t
     result->steps = 0;
     const tac_status status = follow_path(pair, options, centre, result);
     write_smoothed(pair, centre, result);
-    if (status == TAC_OK && !sweep && is_cut_short(centre, options)) {
+    if (status == TAC_OK && !sweep && is_cut_short(centre)) {
         proximity_solution exact;
         TAC_TRY(tac_proximity_solve(pair, options, NULL, &exact));
         result->alpha = larger(exact.scale * pair->distance - options->smoothing, result->alpha);

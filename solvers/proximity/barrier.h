@@ -37,7 +37,7 @@ typedef struct barrier {
     double time;
     int unknowns;
     int degree; /* Orthant rows plus cones. The duality gap is degree mu. */
-    double mu;
+    double mu, final_mu;
     double gradient[BARRIER_SIZE];
     double factor[BARRIER_SIZE * BARRIER_SIZE]; /* Of the Hessian, for cholesky_solve(). */
 } barrier;
@@ -47,9 +47,9 @@ tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const t
                              barrier *centre, tac_proximity_result *result);
 
 /* Whether rounding ended the path early. The value must then be raised to the exact alpha less the smoothing. */
-TAC_INLINE bool is_cut_short(const barrier *centre, const tac_proximity_options *options)
+TAC_INLINE bool is_cut_short(const barrier *centre)
 {
-    return centre->mu > options->smoothing / centre->degree;
+    return centre->mu > centre->final_mu;
 }
 
 TAC_INLINE void row_entries(tac_conic_row row, double *entries)
