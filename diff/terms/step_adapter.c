@@ -31,7 +31,10 @@ static void swap_paths(tac_step_adapter *adapter, int knot)
     }
 }
 
-/* A cable first comes to a knot from the knot before, so that it stays on the same side of each obstacle. */
+/*
+ * A cable comes to a knot from the knot before, as it does in a simulation. Coming from the knot's own last visit, it
+ * would stay wound the wrong way after one wild trial step.
+ */
 static tac_status inherit_paths(tac_step_adapter *adapter, int knot)
 {
     tac_cable_state **paths = adapter->paths + (size_t)knot * adapter->cable_count;
@@ -54,7 +57,7 @@ static tac_status solve_at(tac_step_adapter *adapter, const tac_knot *knot, cons
         adapter->control[adapter->actuated[k]] =
             adapter->actuated[k] < n ? knot->control[k] : larger(0, knot->control[k]);
     const bool is_visited = adapter->is_visited[knot->index];
-    if (!is_visited)
+    if (!is_visited || knot->index > 0)
         TAC_TRY(inherit_paths(adapter, knot->index));
     double *velocities = adapter->velocities + (size_t)knot->index * n;
     swap_paths(adapter, knot->index);

@@ -166,7 +166,8 @@ TAC_API tac_status tac_step_draw(const tac_step_result *result, double scale, ta
  * @{ */
 
 /**
- * Takes many steps. Statuses are those of tac_step(); the message names the step, and the states up to it are written.
+ * Takes many steps. Statuses are those of tac_step(); if one fails, the message names it and the states before it
+ * are written.
  * @param controls (step_count x (n + c)), or NULL for zeros.
  * @param[out] states ((step_count + 1) x state size), starting with @p initial_state, which may be that first row.
  */

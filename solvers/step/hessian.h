@@ -41,6 +41,23 @@ static inline void assemble_hessian(sap_system *system, const sap_island *island
         add_patch_hessian(system, &system->patches[p]);
 }
 
+/* x - a . b. In a wide envelope, separate sums keep the additions from waiting for each other. */
+TAC_INLINE double subtract_products(double x, int count, const double *a, const double *b)
+{
+    int k = 0;
+    if (count > 2 * QUAD_LANES) {
+        quad even = quad_all(0), odd = even;
+        for (; k + 2 * QUAD_LANES < count; k += 2 * QUAD_LANES) {
+            even += *(const quad *)(a + k) * *(const quad *)(b + k);
+            odd += *(const quad *)(a + k + QUAD_LANES) * *(const quad *)(b + k + QUAD_LANES);
+        }
+        x -= quad_sum(even + odd);
+    }
+    for (; k < count; k++)
+        x -= a[k] * b[k];
+    return x;
+}
+
 /* Leaves the unit L below the diagonal and 1 / D on it. */
 static inline bool factor_hessian(sap_system *system, sap_island *island)
 {
@@ -50,10 +67,8 @@ static inline bool factor_hessian(sap_system *system, sap_island *island)
         double *row = system->places[i].entries, pivot = row[i];
         for (int j = reach + 1; j < i; j++) {
             const sap_place *above = &system->places[j];
-            double entry = row[j];
-            for (int k = above->reach > reach ? above->reach : reach; k < j; k++)
-                entry -= row[k] * above->entries[k];
-            row[j] = entry;
+            const int first = above->reach > reach ? above->reach : reach;
+            row[j] = subtract_products(row[j], j - first, row + first, above->entries + first);
         }
         for (int j = reach; j < i; j++) {
             const double entry = row[j] * system->places[j].entries[j];

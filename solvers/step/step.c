@@ -3,6 +3,16 @@
 #include "lib/status.h"
 #include "solvers/step/stepper.h"
 
+static tac_status check_control(const tac_stepper *stepper, const double *control)
+{
+    const tac_model *model = stepper->model;
+    TAC_TRY(tac_model_check_rates(model, "control", control));
+    for (int c = 0; c < stepper->cable_count; c++)
+        if (require_non_negative(control[model->velocity_count + c], "its tension") != TAC_OK)
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "cable %d: %s", c, tac_last_message());
+    return TAC_OK;
+}
+
 static tac_status check_inputs(const tac_stepper *stepper, const double *state, const double *control)
 {
     TAC_TRY(tac_stepper_check(stepper));
@@ -10,13 +20,7 @@ static tac_status check_inputs(const tac_stepper *stepper, const double *state, 
     TAC_TRY(tac_model_check_inertias(model));
     TAC_TRY(tac_model_check_positions(model, "state", state));
     TAC_TRY(tac_model_check_rates(model, "the state's velocity", state + model->position_count));
-    if (!control)
-        return TAC_OK;
-    TAC_TRY(tac_model_check_rates(model, "control", control));
-    for (int c = 0; c < stepper->cable_count; c++)
-        if (require_non_negative(control[model->velocity_count + c], "its tension") != TAC_OK)
-            return TAC_FAIL(TAC_INVALID_ARGUMENT, "cable %d: %s", c, tac_last_message());
-    return TAC_OK;
+    return control ? check_control(stepper, control) : TAC_OK;
 }
 
 /* A = M + h D, and A v* = M v0 + h (efforts - bias), which needs no factorisation. */
@@ -155,6 +159,9 @@ tac_status tac_rollout(tac_stepper *stepper, const double *initial_state, const 
     TAC_TRY(check_inputs(stepper, initial_state, NULL));
     TAC_TRY(require_count(step_count, 0, TAC_MAX_ROLLOUT_STEPS, "step_count"));
     TAC_REQUIRE_POINTER(states);
+    for (int k = 0; controls && k < step_count; k++)
+        if (check_control(stepper, controls + (size_t)k * stepper_control_size(stepper)) != TAC_OK)
+            return TAC_FAIL(TAC_INVALID_ARGUMENT, "step %d: %s", k, tac_last_message());
     const size_t state_size = (size_t)tac_stepper_state_size(stepper);
     memmove(states, initial_state, state_size * sizeof *states);
     for (int k = 0; k < step_count; k++, states += state_size) {

@@ -183,6 +183,7 @@ Test(step, bad_input_names_the_body_and_leaves_the_state)
     assert_invalid(tac_stepper_set_load(scene.stepper, (tac_body_point){0}, (vec3){NAN, 0, 0}, (vec3){0}), "first");
     assert_invalid(tac_stepper_add_cable(scene.stepper, NULL, NULL), "cable");
     assert_invalid(tac_rollout(scene.stepper, scene.state, NULL, -1, next), "step_count");
+    assert_invalid(tac_rollout(scene.stepper, scene.state, (const double[12]){[8] = NAN}, 2, next), "step 1");
     cr_assert(!tac_stepper_cable_state(scene.stepper, 0) && tac_stepper_state_size(NULL) == 0);
 
     assert_ok(tac_stepper_set_time_step(scene.stepper, 1e300));
