@@ -147,6 +147,6 @@ void check_contact(random_stream *random)
                        (tac_pose[]){world, tac_pose_compose(world, tilted)});
     }
     tac_shape *const made[] = {box, cube, capsule, cylinder, cone, ellipsoid};
-    for (size_t i = 0; i < sizeof made / sizeof *made; i++)
+    for (size_t i = 0; i < sizeof made / sizeof(tac_shape *); i++)
         tac_shape_destroy(made[i]);
 }

@@ -18,7 +18,7 @@ enum { TAC_MAX_MANIFOLD_POINTS = 4 /**< Points in one manifold. */ };
 
 /** Settings of a manifold query. */
 typedef struct tac_manifold_options {
-    double tolerance;  /**< As in tac_distance_options. Default 1e-9. */
+    double tolerance;  /**< Of `closest`, as in tac_distance_options. Default 1e-9. A patch is right to 1e-7. */
     double margin;     /**< Points whose gap is at most this, in metres, are reported too. At least 0. Default 0. */
     bool single_point; /**< Report the deepest point alone. Default false. */
     int threads;       /**< For a batch; at least 1. Default 1. The answers do not depend on it. */
@@ -40,7 +40,7 @@ typedef struct tac_manifold_point {
     bool is_witness;       /**< These are the two witnesses of tac_manifold_result::closest, and move as they do. */
 } tac_manifold_point;
 
-/** The contact between two shapes. If they are more than the margin apart, only `point_count` and `unique` are set. */
+/** The contact between two shapes. If they are more than the margin apart, only `point_count` and `unique` hold. */
 typedef struct tac_manifold_result {
     int point_count;                                    /**< From 0 to #TAC_MAX_MANIFOLD_POINTS. */
     bool unique;                                        /**< False where the normal or a point is at a kink. */

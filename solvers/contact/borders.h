@@ -11,6 +11,12 @@ typedef struct border {
     tac_feature beyond; /* For a rim that passes its pole, the rim itself. */
 } border;
 
+/* From how far inside a border a move starts and ends. One that starts just outside may go along it. */
+TAC_INLINE bool oversteps(double before, double after)
+{
+    return after < smaller(before, 0) - border_slack;
+}
+
 /* The earliest of several borders. Of those crossed at once, the slack picks the one crossed most steeply. */
 typedef struct border_race {
     double before, fall;
@@ -22,7 +28,7 @@ static const border_race race_start = {1, 0, -1};
 TAC_INLINE void enter_race(border_race *race, int entrant, vec3 normal, vec3 from, vec3 to)
 {
     const double after = vec3_dot(normal, to);
-    if (after >= -border_slack)
+    if (after >= -border_slack || !oversteps(vec3_dot(normal, from), after))
         return;
     const double before = larger(vec3_dot(normal, from), 0) + border_slack, fall = before - after;
     if (before * race->fall < race->before * fall)
@@ -78,7 +84,7 @@ TAC_INLINE bool lathe_border(const solid *s, tac_feature feature, vec3 from, vec
     if (feature.kind == TAC_FEATURE_SIDE)
         return false;
     const double towards = 2 * feature.index - 1, level = lathe_of(s->shape).side_level;
-    if (towards * (to.x - level) < -border_slack) {
+    if (oversteps(towards * (from.x - level), towards * (to.x - level))) {
         *crossed = (border){{towards, 0, 0}, towards * level, {TAC_FEATURE_SIDE, 0}};
         return true;
     }

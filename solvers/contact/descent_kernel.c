@@ -90,8 +90,7 @@ TAC_INLINE int stop_at_border(const descent *d, const turn *move, circle path, v
     const vec3 from = d->o->normal;
     int blocker = -1;
     /* The line goes first, so that a tie gives a face. With a cone, a shortened move may end past another border. */
-    const int checks = d->has_cone ? 6 : 2;
-    for (int i = 0, k = move->line == 1; i < checks && (i < 2 || blocker >= 0); i++, k = 1 - k) {
+    for (int i = 0, checks = 2, k = move->line == 1; i < checks; i++, k = 1 - k) {
         const solid *s = &d->pair->solids[k];
         border crossed;
         if (!first_border(s, d->o->touches[k].feature, from, *target, &crossed))
@@ -104,6 +103,7 @@ TAC_INLINE int stop_at_border(const descent *d, const turn *move, circle path, v
         } else {
             *target = circle_crossing(path, from, move->step, fence);
         }
+        checks = d->has_cone && i < 100 ? i + 3 : checks;
         blocker = k;
         *beyond = crossed.beyond;
     }

@@ -51,7 +51,8 @@ TAC_INLINE tac_feature resume_point(const solid *s, tac_feature known, vec3 n)
     if (s->family != SOLID_POLYHEDRON || known.kind == TAC_FEATURE_FACE)
         return farthest_feature(s, n, -1);
     border crossed;
-    if (known.kind == TAC_FEATURE_VERTEX && !first_border(s, known, n, n, &crossed))
+    if (known.kind == TAC_FEATURE_VERTEX &&
+        !polyhedron_border(s, known, (vec3){0, 0, 0}, solid_local_normal(s, n), &crossed))
         return known;
     return farthest_feature(s, n, known.kind == TAC_FEATURE_EDGE ? line_end(s, known.index, 0).index : known.index);
 }
