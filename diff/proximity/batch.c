@@ -4,6 +4,7 @@
 #include "solvers/proximity/query.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { WINDOW = 1024, GROUP_COUNT = TAC_SHAPE_KIND_COUNT * TAC_SHAPE_KIND_COUNT };
 

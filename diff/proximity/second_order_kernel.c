@@ -197,15 +197,13 @@ void TAC_KERNEL(tac_proximity_second_order)(const placed_pair *pair, const proxi
     if (!hessian)
         return;
 
-    /* With F = -L_w, the engine gives the Hessian of -alpha. Where the centres coincide there is none. */
-    double negative[COLUMNS * COLUMNS] = {0};
-    if (pair->distance > 0) {
-        for (int side = 0; side < 2; ++side)
-            mat3_store(negative + (6 * side + 3) * (COLUMNS + 1), COLUMNS,
-                       turning_curvature(&system, side, force, arms[side]));
-        implicit_stationary_second_order(UNKNOWNS, COLUMNS, dw_dp, (double *)F_p, negative);
-    }
-    for (int i = 0; i < COLUMNS; ++i)
-        for (int j = 0; j <= i; ++j)
-            hessian[i * COLUMNS + j] = hessian[j * COLUMNS + i] = -negative[i * COLUMNS + j];
+    dense_zero(COLUMNS * COLUMNS, hessian);
+    if (pair->distance == 0)
+        return;
+    for (int side = 0; side < 2; ++side)
+        mat3_store(hessian + (6 * side + 3) * (COLUMNS + 1), COLUMNS,
+                   mat3_scale(-1, turning_curvature(&system, side, force, arms[side])));
+    double *L_wp = (double *)F_p;
+    dense_scale(UNKNOWNS * COLUMNS, -1, L_wp);
+    implicit_stationary_second_order(UNKNOWNS, COLUMNS, dw_dp, L_wp, hessian);
 }

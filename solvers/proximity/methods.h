@@ -8,20 +8,26 @@
 /* Checks the options, or points them at the defaults if they are NULL. */
 tac_status tac_require_proximity_options(const tac_proximity_options **options);
 
-/* Checks two shapes and their poses, and places them. */
+/* Sets the message for a pair that require_pair() refuses. */
+void tac_explain_pair(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b)
+    __attribute__((cold));
+
+/* Checks two shapes and their poses, and places them. A position that is not finite shows in the distance. */
 TAC_INLINE tac_status require_pair(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
                                    const tac_pose *pose_b, placed_pair *pair)
 {
-    TAC_REQUIRE_POINTER(a);
-    TAC_REQUIRE_POINTER(b);
-    TAC_TRY(require_pose(pose_a, "pose_a"));
-    TAC_TRY(require_pose(pose_b, "pose_b"));
-    place_shape(a, pose_a, &pair->sides[0]);
-    place_shape(b, pose_b, &pair->sides[1]);
-    join_pair(pair);
-    if (TAC_UNLIKELY(!(pair->distance <= 1e100)))
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "the centres must be within 1e100 m, not %g apart", pair->distance);
-    return TAC_OK;
+    if (TAC_LIKELY(a && b && pose_a && pose_b)) {
+        const double square_a = quaternion_dot(pose_a->attitude, pose_a->attitude);
+        const double square_b = quaternion_dot(pose_b->attitude, pose_b->attitude);
+        place_shape(a, pose_a, &pair->sides[0]);
+        place_shape(b, pose_b, &pair->sides[1]);
+        join_pair(pair);
+        if (TAC_LIKELY(square_a >= 1e-300 && square_b >= 1e-300 && larger(square_a, square_b) <= 1e300 &&
+                       pair->distance <= 1e100))
+            return TAC_OK;
+    }
+    tac_explain_pair(a, pose_a, b, pose_b);
+    return TAC_INVALID_ARGUMENT;
 }
 
 /*

@@ -26,6 +26,16 @@ tac_status tac_require_proximity_options(const tac_proximity_options **options)
     return require_non_negative(given->smoothing, "smoothing");
 }
 
+void tac_explain_pair(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b, const tac_pose *pose_b)
+{
+    if (!a || !b)
+        tac_set_message("%s is NULL", a ? "b" : "a");
+    else if (require_pose(pose_a, "pose_a") == TAC_OK && require_pose(pose_b, "pose_b") == TAC_OK)
+        tac_set_message("the centres must be within 1e100 m, but pose_a is at (%g, %g, %g) and pose_b at (%g, %g, %g)",
+                        pose_a->position.x, pose_a->position.y, pose_a->position.z, pose_b->position.x,
+                        pose_b->position.y, pose_b->position.z);
+}
+
 void tac_proximity_print_iteration(void *file, const tac_proximity_iteration *iteration)
 {
     if (iteration)

@@ -5,25 +5,40 @@
 #include "solvers/proximity/kernels.h"
 #include "solvers/proximity/methods.h"
 
-#include <string.h>
-
-/* A cache holds the solution's first two members. The search checks both, so any bits are safe. */
-enum { REMEMBERED_SIZE = offsetof(proximity_solution, scale) };
-_Static_assert(REMEMBERED_SIZE <= sizeof(tac_proximity_cache), "the cache must hold the normal and the features");
+/* What a cache holds. The search checks its start, so any bits are safe. */
+typedef struct __attribute__((may_alias)) memory {
+    vec3 normal;
+    shape_feature features[2];
+    float change[3]; /* Of the normal, in the last query. */
+    float lead[3];   /* The change expected in the next. */
+} memory;
+_Static_assert(sizeof(memory) <= sizeof(tac_proximity_cache), "the cache must hold a memory");
 
 TAC_INLINE void recall_start(const tac_proximity_cache *cache, proximity_solution *solution)
 {
-    if (cache)
-        memcpy(solution, cache, REMEMBERED_SIZE);
-    else
-        memset(solution, 0, REMEMBERED_SIZE);
+    static const memory blank;
+    const memory *last = cache ? (const memory *)cache : &blank;
+    solution->normal = vec3_add(last->normal, (vec3){last->lead[0], last->lead[1], last->lead[2]});
+    solution->features[0] = last->features[0];
+    solution->features[1] = last->features[1];
     solution->iterations = solution->steps = 0;
 }
 
+/* While the normal moves steadily, as in a simulation, a parabola through the last three saves the next query a step.
+ */
 TAC_INLINE void remember_solution(const proximity_solution *solution, tac_proximity_cache *cache)
 {
-    if (cache)
-        memcpy(cache, solution, REMEMBERED_SIZE);
+    memory *last = (memory *)cache;
+    if (!last)
+        return;
+    const vec3 change = vec3_sub(solution->normal, last->normal);
+    const vec3 bend = vec3_sub(change, (vec3){last->change[0], last->change[1], last->change[2]});
+    const bool is_steady = vec3_dot(bend, bend) < 0.1 * vec3_dot(change, change);
+    const vec3 lead = is_steady ? vec3_add(change, bend) : (vec3){0, 0, 0};
+    *last = (memory){solution->normal,
+                     {solution->features[0], solution->features[1]},
+                     {(float)change.x, (float)change.y, (float)change.z},
+                     {(float)lead.x, (float)lead.y, (float)lead.z}};
 }
 
 /* What is left to try when the search from recall_start() has failed, or was not wanted. */

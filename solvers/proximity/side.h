@@ -88,18 +88,13 @@ TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], i
     for (int i = 0; i < LANE_COUNT; ++i) {
         const placed_shape *placed = &pairs[i]->sides[which];
         s->shapes[i] = placed->shape;
-        s->facets[i] = (shape_feature){FEATURE_VERTEX, 0};
         for (int k = 0; k < 3; ++k)
             lane3_set(&axes[k], i, vec3_scale(which ? -1 : 1, mat3_column(placed->rotation, k)));
     }
     s->kind = side_kind(s->shapes[0]);
-    for (int k = 0; k < 3; ++k) {
+    for (int k = 0; k < 3; ++k)
         s->axes[k] = axes[k].all;
-        s->signs[k] = s->half[k] = lane_of(0);
-    }
-    s->on_edge = s->on_face = s->is_new = s->cap_was_tried = s->is_flat = mask_of_bits(0);
-    s->corner = s->along = s->radial = lane3_zero();
-    s->reach = s->disc = s->extent = s->inverse = s->sine = s->cosine = lane_of(0);
+    memset(&s->half, 0, sizeof *s - offsetof(side, half));
     s->inner = GATHER(s, inner_radius);
     s->outer = GATHER(s, outer_radius);
     s->radius = GATHER(s, radius);

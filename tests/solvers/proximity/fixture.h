@@ -46,8 +46,8 @@ static inline void assert_proven(const specimen specimens[2], const tac_pair *pa
 {
     const char *fault = find_proximity_fault(specimens, pair, result, tolerance);
     if (fault)
-        cr_assert_fail("%s-%s: %s", tac_shape_kind_name(tac_shape_kind_of(pair->a)),
-                       tac_shape_kind_name(tac_shape_kind_of(pair->b)), fault);
+        cr_assert_fail("%s-%s, to %g, after %d iterations: %s", tac_shape_kind_name(tac_shape_kind_of(pair->a)),
+                       tac_shape_kind_name(tac_shape_kind_of(pair->b)), tolerance, result->iterations, fault);
 }
 
 /* Alpha always; the point and the normal where both answers are unique. */
