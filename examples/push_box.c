@@ -124,7 +124,7 @@ int main(int argc, char **argv)
     printf("%d iterations in %.0f ms\n", result.iterations, 1e3 * (example_seconds() - began));
 
     tac_view *view;
-    const tac_pose under = tac_pose_at(0, 0, -0.01);
+    const tac_pose under = tac_pose_at(0, 0, -0.0105); /* a little low, so that no faces coincide */
     check(tac_view_create("Pushing a box to a target pose", &view));
     check(tac_view_add_shape(view, "table", table.table, &under, &(tac_view_style){.colour = 0xb8bcc4}));
     check(tac_view_add_shape(view, "target", table.box, &target, &(tac_view_style){0x2f9e44, .opacity = 0.25}));

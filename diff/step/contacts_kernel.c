@@ -30,7 +30,8 @@ typedef struct patch_work {
     quad3 yield;             /* the change of R g for a unit of dw / w */
     quad3 delassus_by_point; /* of dw / w */
     /* The manifold's derivatives by the tangent coordinates of pose a, then pose b. */
-    double depths[TAC_MAX_MANIFOLD_POINTS][12], points[TAC_MAX_MANIFOLD_POINTS][9][12];
+    quad points[3][12], depths[12];
+    double normal[3][12];
 } patch_work;
 
 TAC_INLINE screw wrench_change(const patch_work *work, const patch_change *change)
@@ -155,30 +156,40 @@ static void differentiate_manifold(patch_work *work)
     const int a = work->pair->a, b = work->pair->b, count = work->patch->point_count;
     const tac_pair shapes = {stepper->model->geometries[a].shape, stepper->model->geometries[b].shape,
                              stepper->geometry_poses[a], stepper->geometry_poses[b]};
+    double depths[TAC_MAX_MANIFOLD_POINTS][12], ends[TAC_MAX_MANIFOLD_POINTS][9][12];
     tac_differentiate_manifold(&shapes, &work->pair->manifold,
-                               &(tac_manifold_derivatives){work->depths[0], work->points[0][0], NULL});
-    for (int k = count; k < QUAD_LANES; k++) {
-        memset(work->depths[k], 0, sizeof work->depths[k]);
-        memset(work->points[k], 0, sizeof work->points[k]);
+                               &(tac_manifold_derivatives){depths[0], ends[0][0], NULL});
+    memcpy(work->normal, ends[0][6], sizeof work->normal);
+
+    /* From a row for each point to a lane for each, for the poses that move. A spare lane repeats the first point. */
+    const int first = work->pair->columns_of_a > 0 ? 0 : QUAD_LANES;
+    for (int c = first; c < 12; c += QUAD_LANES) {
+        quad rows[QUAD_LANES];
+        for (int axis = 0; axis < 3; axis++) {
+            for (int k = 0; k < QUAD_LANES; k++) {
+                const int point = k < count ? k : 0;
+                rows[k] = (quad_load(&ends[point][axis][c]) + quad_load(&ends[point][3 + axis][c])) / 2;
+            }
+            quad_transpose(rows, &work->points[axis][c]);
+        }
+        for (int k = 0; k < QUAD_LANES; k++)
+            rows[k] = quad_load(&depths[k < count ? k : 0][c]);
+        quad_transpose(rows, &work->depths[c]);
     }
 }
 
-/* Adds what comes of one tangent coordinate of a pose. */
-TAC_INLINE void add_pose_change(const patch_work *work, int coordinate, double amount, patch_change *change)
+/* Adds what comes of moving a pose along three of its tangent coordinates, from c on. */
+TAC_INLINE void add_pose_change(const patch_work *work, int c, vec3 amount, patch_change *change)
 {
-    quad middle[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const double(*p)[9][12] = work->points;
-        const int c = coordinate, on_a = axis, on_b = 3 + axis;
-        middle[axis] = (quad){p[0][on_a][c], p[1][on_a][c], p[2][on_a][c], p[3][on_a][c]} +
-                       (quad){p[0][on_b][c], p[1][on_b][c], p[2][on_b][c], p[3][on_b][c]};
-    }
-    const double(*depths)[12] = work->depths, (*normal)[12] = work->points[0] + 6;
-    change->points = quad3_add_scaled(change->points, quad_all(amount / 2), (quad3){middle[0], middle[1], middle[2]});
-    change->depths +=
-        amount * (quad){depths[0][coordinate], depths[1][coordinate], depths[2][coordinate], depths[3][coordinate]};
-    change->normal = vec3_add_scaled(change->normal, amount,
-                                     (vec3){normal[0][coordinate], normal[1][coordinate], normal[2][coordinate]});
+    const quad3 along = quad3_all(amount);
+    const quad *x = work->points[0] + c, *y = work->points[1] + c, *z = work->points[2] + c, *depth = work->depths + c;
+    change->points.x += quad3_dot(along, (quad3){x[0], x[1], x[2]});
+    change->points.y += quad3_dot(along, (quad3){y[0], y[1], y[2]});
+    change->points.z += quad3_dot(along, (quad3){z[0], z[1], z[2]});
+    change->depths += quad3_dot(along, (quad3){depth[0], depth[1], depth[2]});
+    const mat3 normal = {
+        {vec3_load(work->normal[0] + c), vec3_load(work->normal[1] + c), vec3_load(work->normal[2] + c)}};
+    change->normal = vec3_add(change->normal, mat3_apply(normal, amount));
 }
 
 /* Adds what comes of the joint of column k moving its geometry and the columns that it carries. */
@@ -187,12 +198,8 @@ TAC_INLINE void add_joint_change(const patch_work *work, int k, patch_change *ch
     const bool moves_a = k < work->pair->columns_of_a;
     const screw axis = axis_of(work, k);
     const vec3 origin = work->stepper->geometry_poses[moves_a ? work->pair->a : work->pair->b].position;
-    double tangent[6];
-    vec3_store(tangent, screw_at(axis, vec3_sub(origin, work->pair->reference)));
-    vec3_store(tangent + 3, axis.angular);
-    for (int c = 0; c < 6; c++)
-        if (tangent[c] != 0)
-            add_pose_change(work, (moves_a ? 0 : 6) + c, tangent[c], change);
+    add_pose_change(work, moves_a ? 0 : 6, screw_at(axis, vec3_sub(origin, work->pair->reference)), change);
+    add_pose_change(work, moves_a ? 3 : 9, axis.angular, change);
     change->motion = screw_add(change->motion, work->stepper->rates[k].motion);
     change->log_delassus += work->stepper->rates[k].log_delassus;
 }

@@ -39,7 +39,7 @@ typedef struct tac_step_options {
     double sigma;       /**< Regularises stiction in contacts and joints; creep is proportional to it. Default 0.001. */
     double beta;        /**< A contact's shortest period, in steps; a stiffer one is softened to it. Default 1. */
     double tolerance;   /**< As in tac_sap_options. Default 1e-10, which derivatives need. */
-    int max_iterations; /**< Newton iterations for each island. Default 100. */
+    int max_iterations; /**< Newton iterations for each island. Default 500: a falling heap may take over 50. */
     int max_pairs;      /**< Room for pairs of geometries in contact. The default, 0, is 8 for each geometry. */
 } tac_step_options;
 

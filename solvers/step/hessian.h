@@ -48,8 +48,8 @@ TAC_INLINE double subtract_products(double x, int count, const double *a, const 
     if (count > 2 * QUAD_LANES) {
         quad even = quad_all(0), odd = even;
         for (; k + 2 * QUAD_LANES < count; k += 2 * QUAD_LANES) {
-            even += *(const quad *)(a + k) * *(const quad *)(b + k);
-            odd += *(const quad *)(a + k + QUAD_LANES) * *(const quad *)(b + k + QUAD_LANES);
+            even += quad_load(a + k) * quad_load(b + k);
+            odd += quad_load(a + k + QUAD_LANES) * quad_load(b + k + QUAD_LANES);
         }
         x -= quad_sum(even + odd);
     }
@@ -121,7 +121,7 @@ TAC_INLINE void solve_columns(const sap_system *system, const sap_island *island
     for (int i = island->first_place; i < end; i++) {
         const sap_place place = places[i];
         for (int k = 0; k < quads; k++)
-            x[k] = *(const quad *)(b + place.velocity * stride + offsets[k]);
+            x[k] = quad_load(b + place.velocity * stride + offsets[k]);
         for (int j = place.reach; j < i; j++)
             for (int k = 0; k < quads; k++)
                 x[k] -= place.entries[j] * panel[j * quads + k];

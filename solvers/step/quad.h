@@ -66,6 +66,24 @@ TAC_INLINE quad quad_sums(quad a, quad b, quad c, quad d)
     return __builtin_shufflevector(ab, cd, 0, 1, 4, 5) + __builtin_shufflevector(ab, cd, 2, 3, 6, 7);
 }
 
+/* Four neighbouring numbers, aligned or not. */
+TAC_INLINE quad quad_load(const double *from)
+{
+    return *(const quad *)from;
+}
+
+TAC_INLINE void quad_transpose(const quad rows[QUAD_LANES], quad columns[QUAD_LANES])
+{
+    const quad even_front = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6);
+    const quad odd_front = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7);
+    const quad even_back = __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6);
+    const quad odd_back = __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7);
+    columns[0] = __builtin_shufflevector(even_front, even_back, 0, 1, 4, 5);
+    columns[1] = __builtin_shufflevector(odd_front, odd_back, 0, 1, 4, 5);
+    columns[2] = __builtin_shufflevector(even_front, even_back, 2, 3, 6, 7);
+    columns[3] = __builtin_shufflevector(odd_front, odd_back, 2, 3, 6, 7);
+}
+
 TAC_INLINE quad3 quad3_all(vec3 v)
 {
     return (quad3){quad_all(v.x), quad_all(v.y), quad_all(v.z)};

@@ -12,13 +12,12 @@ enum {
 
 tac_step_options tac_step_default_options(void)
 {
-    const tac_sap_options solver = tac_sap_default_options();
     return (tac_step_options){.time_step = 1e-3,
                               .margin = 0.01,
                               .sigma = DEFAULT_SIGMA,
                               .beta = 1,
-                              .tolerance = solver.tolerance,
-                              .max_iterations = solver.max_iterations};
+                              .tolerance = tac_sap_default_options().tolerance,
+                              .max_iterations = 500};
 }
 
 static tac_status check_options(const tac_step_options *options)
