@@ -1,5 +1,7 @@
 #include "tests/solvers/proximity/fixture.h"
 
+#include <stdio.h>
+
 static const tac_proximity_method methods[] = {TAC_PROXIMITY_AUTOMATIC, TAC_PROXIMITY_INTERIOR_POINT};
 
 Test(proximity, two_spheres_match_the_closed_form)
@@ -182,4 +184,47 @@ Test(proximity, the_log_brackets_alpha_at_every_iteration)
         assert_near(record.upper, record.lower, 1e-7 * result.alpha);
         destroy_specimen_pair(specimens);
     }
+}
+
+Test(proximity, the_printed_log_has_a_line_for_each_step)
+{
+    tac_shape *ball;
+    assert_ok(tac_shape_sphere(1, &ball));
+    tac_proximity_options options = tac_proximity_default_options();
+    options.log = tac_proximity_print_iteration;
+    options.log_context = tmpfile();
+    cr_assert(options.log_context);
+    answer(&(tac_pair){ball, ball, tac_pose_at(0, 0, 0), tac_pose_at(3, 0, 0)}, &options, NULL);
+    rewind(options.log_context);
+    char text[100] = "";
+    cr_assert(fread(text, 1, sizeof text - 1, options.log_context) > 0);
+    cr_assert_str_eq(text, "newton     1  1.5 <= alpha <= 1.500000015\n");
+    cr_assert_eq(fclose(options.log_context), 0);
+    tac_shape_destroy(ball);
+}
+
+Test(proximity, a_query_that_stops_short_says_so_and_stays_safe)
+{
+    random_stream random = {7};
+    tac_proximity_options options = options_for(TAC_PROXIMITY_INTERIOR_POINT);
+    options.max_iterations = 1;
+    int stopped = 0;
+    for (int index = 0; index < KIND_PAIRS; ++index) {
+        specimen specimens[2];
+        make_specimen_pair(&random, index, specimens);
+        const tac_pair p = random_pair(&random, specimens);
+        tac_proximity_result result;
+        double hessian[144], gap;
+        const tac_status status = tac_proximity_differentiate(p.a, &p.pose_a, p.b, &p.pose_b, &options, NULL, &result,
+                                                              &(tac_proximity_derivatives){.hessian = hessian});
+        if (status != TAC_OK) {
+            assert_fails(status, TAC_ITERATION_LIMIT, "iteration");
+            ++stopped;
+        }
+        assert_ok(tac_proximity_lower_bound(p.a, &p.pose_a, p.b, &p.pose_b, result.normal, NULL, &gap));
+        assert_near(result.clearance, gap, 1e-7);
+        assert_all_near(hessian, hessian, 144, 0);
+        destroy_specimen_pair(specimens);
+    }
+    cr_assert(stopped > KIND_PAIRS / 2);
 }

@@ -132,3 +132,24 @@ Test(proximity_properties, any_bytes_in_the_cache_are_safe)
 {
     check_property(15, check_spoilt_cache);
 }
+
+Test(proximity_properties, steady_motion_takes_about_one_step_a_query)
+{
+    random_stream random = {16};
+    int steps = 0;
+    for (int index = 0; index < KIND_PAIRS; ++index) {
+        specimen specimens[2];
+        make_specimen_pair(&random, index, specimens);
+        tac_pair pair = random_pair(&random, specimens);
+        const tac_vec3 move = random_vec3(&random, 0.005), turn = random_vec3(&random, 0.005);
+        tac_proximity_cache cache = {{0}};
+        for (int frame = 0; frame < 100; ++frame) {
+            pair.pose_b = tac_pose_moved(pair.pose_b, move, turn);
+            const tac_proximity_result result = answer(&pair, NULL, &cache);
+            assert_proven(specimens, &pair, &result, 1e-8);
+            steps += result.steps;
+        }
+        destroy_specimen_pair(specimens);
+    }
+    cr_assert(steps < 120 * KIND_PAIRS);
+}
