@@ -108,7 +108,7 @@ TAC_INLINE bool first_border(const solid *s, tac_feature feature, vec3 from, vec
 }
 
 /* The sine of the angle by which a normal that is square to a line lies inside the line's arc. */
-TAC_INLINE double arc_clearance(const solid *s, int line, vec3 n)
+static inline double arc_clearance(const solid *s, int line, vec3 n)
 {
     if (s->family == SOLID_LATHE)
         return 1;

@@ -259,7 +259,7 @@ typedef struct tube {
 } tube;
 
 /* Drops a point along z onto a tube. Returns how far along the tube it lands, or NaN if it lands on the flank. */
-TAC_INLINE double drop_on_tube(const tube *t, vec3 point, double *z)
+static inline double drop_on_tube(const tube *t, vec3 point, double *z)
 {
     const vec3 offset = vec3_sub(point, t->start);
     const double aside = vec3_dot(offset, t->across), square = t->radius * t->radius - aside * aside;

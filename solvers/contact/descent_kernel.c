@@ -142,7 +142,7 @@ TAC_INLINE void finish(const descent *d, const turn *move, vec3 normal)
 }
 
 /* Whether a Newton step is so short, in angle and on both surfaces, that its square is within the tolerance. */
-TAC_INLINE bool is_short(const descent *d, vec3 step)
+static bool is_short(const descent *d, vec3 step)
 {
     const double limit = d->pair->last_turn, square = vec3_dot(step, step);
     if (square > limit)
@@ -153,7 +153,7 @@ TAC_INLINE bool is_short(const descent *d, vec3 step)
 }
 
 /* Newton's step along one unit tangent, in which the overlap has the given slope. */
-TAC_INLINE turn turn_along(const descent *d, vec3 tangent, double slope, int line)
+static turn turn_along(const descent *d, vec3 tangent, double slope, int line)
 {
     const overlap *o = d->o;
     if (fabs(slope) <= d->slop)
@@ -166,7 +166,7 @@ TAC_INLINE turn turn_along(const descent *d, vec3 tangent, double slope, int lin
     return (turn){step, line, is_flat ? curvature >= least : is_short(d, step)};
 }
 
-TAC_INLINE turn steepest_turn(const descent *d)
+static turn steepest_turn(const descent *d)
 {
     const overlap *o = d->o;
     /* Twice, since what rounding leaves along the normal can be much of a small gradient. */

@@ -26,7 +26,7 @@ TAC_INLINE void minimise_overlap(const solid_pair *pair, tac_distance_cache *cac
 }
 
 /* Whether a feature's normal is also that of a larger one. */
-TAC_INLINE bool is_on_border(const solid *s, tac_feature feature, vec3 n)
+static bool is_on_border(const solid *s, tac_feature feature, vec3 n)
 {
     if (feature.kind == TAC_FEATURE_FACE || s->family == SOLID_BALL || s->family == SOLID_ELLIPSOID)
         return false;

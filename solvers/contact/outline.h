@@ -82,7 +82,7 @@ TAC_INLINE tac_feature best_of_polyhedron(const tac_shape *shape, tac_feature to
     return best >= 0 ? (tac_feature){TAC_FEATURE_EDGE, best} : touching;
 }
 
-TAC_INLINE tac_feature best_of_polygon(const tac_polygon *polygon, tac_feature touching, vec3 m)
+static inline tac_feature best_of_polygon(const tac_polygon *polygon, tac_feature touching, vec3 m)
 {
     if (fabs(m.z) > patch_cosine)
         return (tac_feature){TAC_FEATURE_FACE, m.z < 0};
@@ -96,7 +96,7 @@ TAC_INLINE tac_feature best_of_polygon(const tac_polygon *polygon, tac_feature t
     return is_level ? (tac_feature){TAC_FEATURE_SIDE, side} : touching;
 }
 
-TAC_INLINE tac_feature best_of_lathe(const tac_shape *shape, tac_feature touching, vec3 m)
+static inline tac_feature best_of_lathe(const tac_shape *shape, tac_feature touching, vec3 m)
 {
     if (fabs(m.x) > patch_cosine && lathe_end(shape, m.x > 0).kind == TAC_FEATURE_RIM)
         return (tac_feature){TAC_FEATURE_FACE, m.x > 0};
@@ -160,7 +160,7 @@ TAC_INLINE vec3 outward_of_axis(vec3 axis, double sign, double length)
     return vec3_scale(sign * length / vec3_norm(across), across);
 }
 
-TAC_INLINE void trace_polygon(const solid *s, const frame *view, outline *o)
+static inline void trace_polygon(const solid *s, const frame *view, outline *o)
 {
     const tac_polygon *polygon = &s->shape->polygon;
     const int index = o->feature.index;
@@ -182,7 +182,7 @@ TAC_INLINE void trace_polygon(const solid *s, const frame *view, outline *o)
                    2 * at + index, 2 * at + index);
 }
 
-TAC_INLINE void trace_lathe(const solid *s, const frame *view, outline *o)
+static inline void trace_lathe(const solid *s, const frame *view, outline *o)
 {
     const lathe body = lathe_of(s->shape);
     const vec3 axis = mat3_column(view->rotation, 0);

@@ -218,7 +218,7 @@ static inline int farthest_vertex(const tac_polyhedron *polyhedron, vec3 m, int 
 
 /* The point feature that is farthest along the pair's unit normal n. A polyhedron climbs from `hint` unless it is -1.
  */
-TAC_INLINE tac_feature farthest_feature(const solid *s, vec3 n, int hint)
+static inline tac_feature farthest_feature(const solid *s, vec3 n, int hint)
 {
     const tac_shape *shape = s->shape;
     const vec3 m = solid_local_normal(s, n);
@@ -263,7 +263,7 @@ TAC_INLINE void touch_polygon(const solid *s, touch *t)
 }
 
 /* A rim whose normal is at the pole becomes its cap. The bend of a side is that at end 1. */
-TAC_INLINE void touch_lathe(const solid *s, vec3 n, touch *t)
+static inline void touch_lathe(const solid *s, vec3 n, touch *t)
 {
     const lathe body = lathe_of(s->shape);
     const bool is_side = t->feature.kind == TAC_FEATURE_SIDE;

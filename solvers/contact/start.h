@@ -37,7 +37,7 @@ TAC_INLINE bool has_feature(const solid *s, tac_feature feature)
 }
 
 /* Of any line but a cone's, which turns with the normal. */
-TAC_INLINE vec3 line_direction(const solid *s, int line)
+static inline vec3 line_direction(const solid *s, int line)
 {
     if (s->family == SOLID_LATHE)
         return mat3_column(s->axes, 0);
@@ -111,7 +111,7 @@ TAC_INLINE bool resume_overlap(const solid_pair *pair, const tac_distance_cache 
 }
 
 /* A shape's spread in world axes. */
-TAC_INLINE mat3 spread_of(const solid *s)
+static inline mat3 spread_of(const solid *s)
 {
     if (s->family == SOLID_POLYHEDRON || s->family == SOLID_POLYGON)
         return mat3_rotated(s->axes, s->shape->spread);
