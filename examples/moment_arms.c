@@ -64,6 +64,7 @@ static int tabulate(const sample *samples)
 {
     static const char *const names[] = {[CONDYLE] = "condyle", [SHIN_HEAD] = "shin's head"};
     int changes = 0;
+    printf("The arm is -dL/dq: negative, since the muscle works against flexion.\n");
     printf("flexion (deg)  length (mm)  arm (mm)  slope (mm/rad)\n");
     for (int i = 0; i < ANGLES; i++) {
         const sample *now = &samples[i], *before = &samples[i > 0 ? i - 1 : 0];
@@ -92,7 +93,7 @@ static void add_bone(tac_view *view, const char *name, tac_pose offset)
     tac_shape_destroy(bone);
 }
 
-/* The view's time is the angle in degrees. A wrap angle of zero marks a lift-off. */
+/* The view's time is the angle in degrees. */
 static void draw_frame(tac_view *view, tac_tendon *muscle, int index, const sample *now, tac_pose head_offset)
 {
     const tac_pose shin = {{0, 0, 0}, tac_quaternion_from_rotation_vector((tac_vec3){0, angle_at(index), 0})};
@@ -135,7 +136,7 @@ int main(int argc, char **argv)
     check(tac_tendon_create(leg, cable, &(double){M_PI / 4}, NULL, &muscle));
 
     tac_view *view;
-    check(tac_view_create("A knee's moment arm", &view));
+    check(tac_view_create("A knee's moment arm, as it bends by a degree a second", &view));
     add_bone(view, "thigh", tac_pose_at(-0.09, 0, 0));
     add_bone(view, "shin", tac_pose_at(0.12, 0, 0));
     check(tac_view_add_surface(view, "condyle", condyle, 0.07, &condyle_offset, NULL));

@@ -24,6 +24,7 @@ extern "C" {
 /** Limits on the size of a cable. */
 enum {
     TAC_MAX_CABLE_ELEMENTS = 100000,     /**< Most elements of a route, the ends included. */
+    TAC_MAX_CABLE_POSES = 1 << 20, /**< Most poses of a solve, whether the cable uses them or not. */
     TAC_MAX_CABLE_HESSIAN_BODIES = 1024, /**< Most bodies of a cable for a clearance's Hessian, or of a tendon. */
     TAC_MAX_CABLE_POINTS = 100000000     /**< Most points of a sample or a trace. */
 };
@@ -218,6 +219,13 @@ TAC_API tac_status tac_cable_trace(const tac_cable_state *state, double spacing,
  */
 TAC_API tac_status tac_view_draw_cable(tac_view *view, const char *name, const tac_cable_state *state,
                                        const tac_view_style *style);
+
+/**
+ * Puts each obstacle where it is in the view's current frame, as the body NAME/ELEMENT. One that the view lacks is
+ * first added with tac_view_add_surface(), whose arguments and statuses this has.
+ */
+TAC_API tac_status tac_view_draw_obstacles(tac_view *view, const char *name, const tac_cable_state *state,
+                                           double cylinder_length, const tac_view_style *style);
 
 /** @}
  *  @name Sensitivities

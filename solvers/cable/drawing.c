@@ -55,3 +55,23 @@ tac_status tac_view_draw_cable(tac_view *view, const char *name, const tac_cable
     tac_release(points);
     return status;
 }
+
+tac_status tac_view_draw_obstacles(tac_view *view, const char *name, const tac_cable_state *state, double cylinder_length,
+                                   const tac_view_style *style)
+{
+    TAC_TRY(tac_cable_require_path(state));
+    TAC_REQUIRE_POINTER(name);
+    for (int i = 0; i < state->path.node_count; i++) {
+        const cable_node *node = &state->path.nodes[i];
+        if (!node->surface)
+            continue;
+        char label[TAC_MAX_VIEW_NAME + 16];
+        (void)snprintf(label, sizeof label, "%s/%d", name, i);
+        const tac_pose pose = tac_pose_compose(node->place.body, node->place.offset);
+        if (tac_view_set_pose(view, label, &pose) == TAC_OK)
+            continue;
+        TAC_TRY(tac_view_add_surface(view, label, node->surface, cylinder_length, &pose, style));
+        TAC_TRY(tac_view_set_pose(view, label, &pose));
+    }
+    return TAC_OK;
+}

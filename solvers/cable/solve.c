@@ -31,6 +31,7 @@ tac_status tac_cable_require_options(const tac_cable_options *options)
 
 tac_status tac_cable_require_pose_count(const tac_cable *cable, int pose_count)
 {
+    TAC_TRY(require_count(pose_count, 0, TAC_MAX_CABLE_POSES, "pose_count"));
     const int needed = cable->body_count > 0 ? cable->bodies[cable->body_count - 1] + 1 : 0;
     if (pose_count >= needed)
         return TAC_OK;

@@ -131,6 +131,7 @@ Test(cable_input, nulls_and_bad_counts)
     assert_invalid(tac_cable_solve(NULL, rig.poses, 3, NULL, rig.state, NULL), "cable");
     assert_invalid(tac_cable_solve(rig.cable, NULL, 3, NULL, rig.state, NULL), "poses");
     assert_invalid(tac_cable_solve(rig.cable, rig.poses, 2, NULL, rig.state, NULL), "pose_count");
+    assert_fails(tac_cable_solve(rig.cable, rig.poses, INT_MAX, NULL, rig.state, NULL), TAC_TOO_LARGE, "pose_count");
     assert_invalid(tac_cable_solve(rig.cable, rig.poses, 3, NULL, NULL, NULL), "state");
     assert_invalid(tac_cable_solve(rig.cable, rig.poses, 3, NULL, other.state, NULL), "another cable");
     assert_invalid(tac_cable_state_copy(rig.state, other.state), "different cables");

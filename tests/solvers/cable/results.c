@@ -137,11 +137,12 @@ Test(cable_results, are_drawn)
         test_rig rig = rig_over(kind);
         rig.poses[1].position.z -= kind % 2;
         solve(&rig);
-        assert_ok(tac_view_add_surface(view, "obstacles", rig.surface, 2, NULL, NULL));
         assert_ok(tac_view_begin_frame(view, kind));
+        assert_ok(tac_view_draw_obstacles(view, (const char[]){(char)('a' + kind), 0}, rig.state, 2, NULL));
         assert_ok(tac_view_draw_cable(view, "cable", rig.state, NULL));
         assert_invalid(tac_view_draw_cable(view, NULL, rig.state, NULL), "name");
         destroy_rig(&rig);
     }
+    cr_assert_eq(tac_view_moving_count(view), SURFACE_KINDS);
     tac_view_destroy(view);
 }
