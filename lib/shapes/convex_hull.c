@@ -35,13 +35,12 @@ static tac_status find_units(const vec3 *points, int count, vec3 *units)
     return TAC_OK;
 }
 
-static tac_status reserve_loops(qhT *qh, memory_pool *pool, tac_loops *loops)
+static void reserve_loops(qhT *qh, memory_pool *pool, tac_loops *loops)
 {
     tac_loop_counts counts = {qh->num_vertices, qh->num_facets, 0};
     for (facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next)
         counts.corners += qh_setsize(qh, facet->vertices);
     tac_loops_reserve(loops, counts, pool);
-    return pool->failed ? TAC_OUT_OF_MEMORY : TAC_OK;
 }
 
 static void read_facet(hull_run *run, facetT *facet, tac_loops *loops)
@@ -63,8 +62,8 @@ static void read_facet(hull_run *run, facetT *facet, tac_loops *loops)
     loops->start[++loops->face_count] = first + count;
 }
 
-/* Returns Qhull's exit code. Its functions jump to `errexit` on failure, which only qh_new_qhull() sets by itself. */
-static int read_facets(hull_run *run, tac_loops *loops)
+/* Returns Qhull's exit code. Its functions jump to `errexit` on failure, or end the program if that is not set. */
+static int read_facets(hull_run *run, memory_pool *pool, tac_loops *loops)
 {
     qhT *qh = &run->qhull;
     if (setjmp(qh->errexit) != 0) {
@@ -72,10 +71,11 @@ static int read_facets(hull_run *run, tac_loops *loops)
         return qh_ERRqhull;
     }
     qh->NOerrexit = False;
-    for (facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next)
+    reserve_loops(qh, pool, loops);
+    for (facetT *facet = qh->facet_list; !pool->failed && facet && facet->next; facet = facet->next)
         read_facet(run, facet, loops);
     qh->NOerrexit = True;
-    return qh_ERRnone;
+    return pool->failed ? qh_ERRmem : qh_ERRnone;
 }
 
 static tac_status explain(int code, const char *messages)
@@ -100,15 +100,14 @@ static tac_status run_qhull(hull_run *run, double *coordinates, int count, memor
     qhT *qh = &run->qhull;
     qh_zero(qh, stream);
     int code = qh_new_qhull(qh, 3, count, coordinates, False, command, NULL, stream);
-    const tac_status status = code == qh_ERRnone ? reserve_loops(qh, pool, loops) : TAC_OK;
-    if (code == qh_ERRnone && status == TAC_OK)
-        code = read_facets(run, loops);
+    if (code == qh_ERRnone)
+        code = read_facets(run, pool, loops);
 
     int blocks_left = 0, bytes_left = 0;
     qh_freeqhull(qh, !qh_ALL);
     qh_memfreeshort(qh, &blocks_left, &bytes_left);
     (void)fclose(stream); /* It fails when the messages overflow the buffer, and only their start is wanted. */
-    return status == TAC_OK ? explain(code, run->messages) : status;
+    return explain(code, run->messages);
 }
 
 tac_status tac_convex_hull(const vec3 *points, int count, memory_pool *pool, tac_loops *loops)

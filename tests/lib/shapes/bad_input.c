@@ -2,6 +2,10 @@
 #include "tests/support/shapes.h"
 #include "tests/support/testing.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
 static const double CUBE[21] = {1, 0, 0, 0, 1, 0, 0, 0, 1, -1, 0, 0, 0, -1, 0, 0, 0, -1, 0, 0, 0};
 static const double SQUARE[8] = {1, 0, 0, 1, -1, 0, 0, -1};
 static const double ONES[6] = {1, 1, 1, 1, 1, 1};
@@ -75,6 +79,22 @@ Test(bad_input, points_must_span_a_solid)
     assert_invalid(tac_shape_hull((const vec3[]){{0, 0, 2}, {1, 0, 2}, {0, 1, 2}, {1, 1, 2}}, 4, NULL, &shape),
                    "z = 2");
     cr_assert(!shape);
+}
+
+Test(bad_input, qhull_prints_nothing_when_it_fails)
+{
+    const vec3 slanted[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0.5, 0.25, 0.25}};
+    const int capture = open(scratch_file("printed", "", 0), O_WRONLY);
+    const int kept_output = dup(STDOUT_FILENO), kept_errors = dup(STDERR_FILENO);
+    (void)fflush(NULL);
+    cr_assert(capture >= 0 && kept_output >= 0 && kept_errors >= 0);
+    cr_assert(dup2(capture, STDOUT_FILENO) >= 0 && dup2(capture, STDERR_FILENO) >= 0);
+    tac_shape *shape = NULL;
+    const tac_status status = tac_shape_hull(slanted, 4, NULL, &shape);
+    (void)fflush(NULL);
+    cr_assert(dup2(kept_output, STDOUT_FILENO) >= 0 && dup2(kept_errors, STDERR_FILENO) >= 0);
+    assert_invalid(status, "one plane");
+    cr_assert(lseek(capture, 0, SEEK_END) == 0 && close(capture) + close(kept_output) + close(kept_errors) == 0);
 }
 
 Test(bad_input, readers_and_setters_survive_it)

@@ -3,6 +3,8 @@
 #include "tests/support/shapes.h"
 #include "tests/support/testing.h"
 
+#include <pthread.h>
+
 static void assert_adjacency(const tac_polyhedron *p)
 {
     cr_assert_eq(p->vertex_count - p->edge_count + p->face_count, 2);
@@ -85,6 +87,24 @@ Test(faces, random_shapes_are_sound)
         assert_faces(random_thin_shape(&stream, TAC_SHAPE_HULL, size, thinness), -1, -1);
     }
     assert_faces(lattice_hull(1000, (vec3){1.2, 0.8, -0.5}), -1, 1000);
+}
+
+static void *make_hull(void *unused)
+{
+    (void)unused;
+    return lattice_hull(300, (vec3){1, 2, 3});
+}
+
+Test(faces, threads_make_hulls_at_once)
+{
+    pthread_t threads[3];
+    for (int i = 0; i < 3; ++i)
+        cr_assert_eq(pthread_create(&threads[i], NULL, make_hull, NULL), 0);
+    for (int i = 0; i < 3; ++i) {
+        void *hull = NULL;
+        cr_assert_eq(pthread_join(threads[i], &hull), 0);
+        assert_faces(hull, 596, 300);
+    }
 }
 
 /* The polytope of the planes normal . y <= offset, moved to a pose. */
