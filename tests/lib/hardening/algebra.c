@@ -4,6 +4,13 @@
 static const double IDENTITY[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1}, ONES[36] = {1, 1, 1};
 static const tac_pose pose = {{1, 2, 3}, {1, 0.1, 0, 0}};
 
+Test(algebra, instruction_sets)
+{
+    const tac_instruction_set current = tac_current_instruction_set();
+    SWEEP(tac_use_instruction_set((tac_instruction_set)natural((int)current)));
+    assert_no_faults();
+}
+
 Test(algebra, attitudes_and_charts)
 {
     SWEEP(tac_quaternion_from_matrix(finite_array(IDENTITY, 9), OUT(tac_quaternion)));

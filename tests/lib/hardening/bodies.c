@@ -1,6 +1,9 @@
 /* Models, and all that is built on them: postures, steps and trajectories. */
 #include "tests/lib/hardening/sweep.h"
 
+#include <tactus/inverse_kinematics.h>
+#include <tactus/tendon.h>
+
 #define KNOTS natural(1), natural(2)
 
 enum { KNOT_COUNT = 4 };
@@ -270,6 +273,49 @@ Test(bodies, terms_on_a_model)
                                   (tac_term_kind)natural(TAC_TERM_EQUALITY), non_negative(1)},
           tac_trajectory_add_frame_goal(NEEDED(trajectory), NEEDED(model), KNOTS, NEEDED(&goal), &term));
     SWEEP(tac_frame_term_set_pose(NEEDED(term), KNOTS, sound_poses(&aside, 1)));
+    assert_no_faults();
+}
+
+Test(bodies, inverse_kinematics)
+{
+    tac_pose goal;
+    assert_ok(tac_posture_body_pose(posture, 1, &goal));
+    tac_inverse_kinematics_options options;
+    SWEEP(options =
+              (tac_inverse_kinematics_options){non_negative(0), non_negative(0.3), positive(1e-4), iteration_limit(5)},
+          tac_inverse_kinematics(NEEDED(model), body_index(1), sound_poses(&goal, 1), finite_array(ZEROS, 2), &options,
+                                 OUT(double)));
+    assert_no_faults();
+}
+
+Test(bodies, tendons)
+{
+    const tac_cable_element ends[] = {tac_cable_point(TAC_WORLD, along), tac_cable_point(1, along)};
+    const tac_tendon_derivatives by_joints = {out.first, out.second};
+    const tac_tendon_element_derivatives by_element = {out.first, out.second};
+    tac_cable *cable = NULL;
+    tac_tendon *tendon = NULL;
+    const tac_state_map map = {0};
+    tac_length_term length;
+    tac_clearance_term clearance;
+    tac_geometry geometry;
+    assert_ok(tac_cable_create(ends, 2, &cable));
+    SWEEP(tac_tendon_create(NEEDED(model), NEEDED(cable), optional_array(ONES, 2), NULL, NEEDED(&tendon)));
+    SWEEP(tac_tendon_set_reference(NEEDED(tendon), finite_array(ONES, 2), NULL));
+    SWEEP(tac_tendon_evaluate(NEEDED(tendon), finite_array(ONES, 2), (tac_cable_result *)out.third, &by_joints));
+    SWEEP(tac_tendon_differentiate_element(NEEDED(tendon), natural(1), NEEDED(&by_element)));
+    SWEEP(tac_cable_clearance(NEEDED(tac_tendon_state(tendon)), natural(0), positive(0.01), NEEDED(ball),
+                              sound_poses(&aside, 1), NULL, NULL, OUT(tac_swept_result), NULL));
+    SWEEP(length = (tac_length_term){NULL, finite_number(1), (tac_term_kind)natural(0), false, non_negative(1)},
+          tac_trajectory_add_tendon_length(NEEDED(trajectory), KNOTS, NEEDED(tendon), NEEDED(&map), NEEDED(&length)));
+    SWEEP(geometry = (tac_geometry){.body = body_index(0), .shape = NEEDED(ball), .offset = sound_pose(aside)},
+          clearance = (tac_clearance_term){NULL, positive(0.01), NEEDED(&geometry), at_least_one(1), non_negative(1)},
+          tac_trajectory_add_tendon_clearance(NEEDED(trajectory), KNOTS, NEEDED(tendon), NEEDED(&map),
+                                              NEEDED(&clearance)));
+    tac_trajectory_destroy(trajectory);
+    trajectory = NULL;
+    tac_tendon_destroy(tendon);
+    tac_cable_destroy(cable);
     assert_no_faults();
 }
 

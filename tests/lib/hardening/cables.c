@@ -102,6 +102,7 @@ static void sweep_results(tac_cable_state *state)
     SWEEP(tac_cable_sample(NEEDED(state), OUT(tac_vec3), at_least_one(5)));
     SWEEP(tac_cable_trace(NEEDED(state), positive(0.5), (tac_vec3 *)out.first, NEEDED(&(int){100})));
     SWEEP(tac_view_draw_cable(NEEDED(view), NEEDED("cable"), NEEDED(state), NULL));
+    SWEEP(tac_view_draw_obstacles(NEEDED(view), NEEDED("cable"), NEEDED(state), 1, NULL));
     SWEEP(tac_cable_differentiate(NEEDED(state), NEEDED(&by_pose)));
     SWEEP(tac_cable_differentiate_element(NEEDED(state), natural(1), NEEDED(&by_element)));
     SWEEP(tac_cable_check(NEEDED(state), (tac_cable_report *)out.first));

@@ -2,6 +2,7 @@
 #include "tests/lib/hardening/sweep.h"
 
 #include <limits.h>
+#include <tactus/tendon.h>
 
 Test(null_objects, can_be_destroyed)
 {
@@ -22,6 +23,7 @@ Test(null_objects, can_be_destroyed)
     tac_step_adapter_destroy(NULL);
     tac_stepper_destroy(NULL);
     tac_surface_destroy(NULL);
+    tac_tendon_destroy(NULL);
     tac_trajectory_destroy(NULL);
     tac_view_destroy(NULL);
     tac_conic_print_iteration(NULL, NULL);
@@ -58,13 +60,10 @@ Test(null_objects, hold_nothing)
     for (size_t i = 0; i < sizeof counts / sizeof *counts; ++i)
         cr_assert(counts[i] == 0, "count %zu", i);
     const void *const arrays[] = {
-        tac_cable_bodies(NULL),
-        tac_cable_elements(NULL),
-        tac_step_adapter_dynamics(NULL),
-        tac_stepper_cable_state(NULL, 0),
-        tac_trajectory_control(NULL, 0),
-        tac_trajectory_gain(NULL, 0),
-        tac_trajectory_multipliers(NULL, NULL, 0),
+        tac_cable_bodies(NULL),           tac_cable_elements(NULL),
+        tac_tendon_state(NULL),           tac_step_adapter_dynamics(NULL),
+        tac_stepper_cable_state(NULL, 0), tac_trajectory_control(NULL, 0),
+        tac_trajectory_gain(NULL, 0),     tac_trajectory_multipliers(NULL, NULL, 0),
         tac_trajectory_state(NULL, 0),
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; ++i)

@@ -79,6 +79,11 @@ Test(pairs, shape_readers_and_setters)
         tac_shape_mesh(NEEDED(box), OUT(tac_vec3), NEEDED(&(int){24}), NEEDED((int *)out.second), NEEDED(&(int){12})));
     SWEEP(tac_shape_vertex(NEEDED(box), natural(7), OUT(tac_vec3)));
     SWEEP(tac_shape_face(NEEDED(box), natural(5), OUT(tac_face)));
+
+    tac_shape *corner = NULL;
+    assert_ok(tac_shape_hull((const tac_vec3[]){{0, 0, 0}, {4, 0, 0}, {0, 4, 0}, {0, 0, 4}}, 4, NULL, &corner));
+    SWEEP(tac_shape_set_centre(NEEDED(corner), finite_vec3(along)));
+    tac_shape_destroy(corner);
     assert_no_faults();
 }
 
@@ -158,6 +163,14 @@ Test(pairs, scenes)
                              OUT(const tac_scene_contact *), NEEDED(out.counts)));
     SWEEP(tac_scene_distances(NEEDED(scene), sound_poses(&there, 1), at_least_one(1), NULL, NEEDED(workspace),
                               OUT(const tac_scene_distance *), NEEDED(out.counts)));
+
+    tac_view *view = NULL;
+    tac_scene_contact contact = {.manifold = {.point_count = 1, .normal = {1, 0, 0}}};
+    assert_ok(tac_view_create("contacts", &view));
+    assert_ok(tac_view_begin_frame(view, 0));
+    SWEEP(contact.geometry_b = natural(1), contact.manifold.points[0].point_a = finite_vec3(along),
+          tac_view_draw_contacts(NEEDED(view), NEEDED(scene), NEEDED(&contact), natural(1), positive(1), NULL));
+    tac_view_destroy(view);
     tac_scene_workspace_destroy(workspace);
     tac_scene_destroy(scene);
     assert_no_faults();
