@@ -29,21 +29,6 @@ TAC_INLINE void add_partial(const partial_sink *sink, int velocity, int paramete
         sink->values[(size_t)velocity * sink->width + parameter] += value;
 }
 
-/* The same for a tree's block (size x size), scaled. Its parameters are numbered as the velocities, after `offset`. */
-TAC_INLINE void add_tree_partials(const partial_sink *sink, const body_tree *tree, int offset, double scale,
-                                  const double *block)
-{
-    const int n = tree->size, first = tree->velocities[0];
-    const bool is_contiguous = tree->velocities[n - 1] == first + n - 1;
-    for (int i = 0; i < n; i++)
-        if (is_contiguous && !sink->adjoint)
-            dense_add_scaled(n, scale, block + i * n,
-                             sink->values + (size_t)(first + i) * sink->width + offset + first);
-        else
-            for (int j = 0; j < n; j++)
-                add_partial(sink, tree->velocities[i], offset + tree->velocities[j], scale * block[i * n + j]);
-}
-
 /* The part of the trees and their joints, for the step that started from `state`. It comes before the contacts'. */
 void tac_step_add_tree_partials(tac_stepper *stepper, const double *state, const step_partials *partials);
 

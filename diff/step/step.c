@@ -11,8 +11,8 @@ static turn_rates rates_of_turn(const double *angular_velocity, double h)
     const vec3 r = vec3_scale(h, vec3_load(angular_velocity));
     const double square = vec3_dot(r, r);
     /* (1 - cos a) / a^2 and (a - sin a) / a^3, by their series where they would cancel. */
-    double second = (1 - square / 12 * (1 - square / 30 * (1 - square / 56))) / 2;
-    double third = (1 - square / 20 * (1 - square / 42 * (1 - square / 72))) / 6;
+    double second = 1.0 / 2 - square * (1.0 / 24 - square * (1.0 / 720 - square * (1.0 / 40320)));
+    double third = 1.0 / 6 - square * (1.0 / 120 - square * (1.0 / 5040 - square * (1.0 / 362880)));
     if (square > 4e-3) {
         const double angle = sqrt(square);
         second = (1 - cos(angle)) / square;

@@ -34,17 +34,21 @@ static void add_by_state(tac_stepper *stepper, int t, const partial_sink *sink)
     tac_tree_differentiate_dynamics(stepper->posture, tree, by_position, by_velocity);
     if (is_regularised(stepper, t))
         tac_tree_differentiate_diagonal(stepper->posture, tree, stepper->diagonal_by_position[t]);
-    dense_add_scaled(n * n, -1 / h, stepper->system.blocks[t].matrix, by_velocity);
+    else
+        dense_zero(n * n, stepper->diagonal_by_position[t]);
+    const double *matrix = stepper->system.blocks[t].matrix, *diagonal = stepper->diagonal_by_position[t];
+    const int offset = stepper->system.size;
     for (int i = 0; i < n; i++) {
         const int v = tree->velocities[i];
-        by_velocity[i * n + i] += stepper->model->coordinates[v].damping;
-        if (stepper->joint_rates[v].by_diagonal != 0)
-            dense_add_scaled(n, -stepper->joint_rates[v].by_diagonal / h, stepper->diagonal_by_position[t] + i * n,
-                             by_position + i * n);
-        by_position[i * n + i] -= stepper->joint_rates[v].by_position / h;
+        const joint_rates rates = stepper->joint_rates[v];
+        for (int j = 0; j < n; j++) {
+            add_partial(sink, v, tree->velocities[j],
+                        h * by_position[i * n + j] - rates.by_diagonal * diagonal[i * n + j]);
+            add_partial(sink, v, offset + tree->velocities[j], h * by_velocity[i * n + j] - matrix[i * n + j]);
+        }
+        add_partial(sink, v, v, -rates.by_position);
+        add_partial(sink, v, offset + v, h * stepper->model->coordinates[v].damping); /* M is A less this */
     }
-    add_tree_partials(sink, tree, 0, h, by_position);
-    add_tree_partials(sink, tree, stepper->system.size, h, by_velocity);
 }
 
 static void add_by_mass(tac_stepper *stepper, int t, const partial_sink *sink)

@@ -89,7 +89,8 @@ TAC_API tac_sap_options tac_sap_default_options(void);
 TAC_API tac_sap_constraint tac_sap_default_constraint(tac_sap_constraint_type type, double time_step);
 
 /**
- * Makes a workspace for problems of up to @p max_size velocities and @p max_constraints constraints.
+ * Makes a workspace.
+ * @param max_size,max_constraints The most velocities and constraints in a problem that it will serve.
  * @param[out] out Release it with tac_sap_workspace_destroy().
  * @retval TAC_INVALID_ARGUMENT @p max_size is below 1, @p max_constraints is negative or @p out is NULL.
  * @retval TAC_TOO_LARGE A count is past TAC_MAX_SAP_SIZE or TAC_MAX_SAP_CONSTRAINTS.
@@ -103,8 +104,11 @@ TAC_API void tac_sap_workspace_destroy(tac_sap_workspace *workspace);
 /**
  * Solves a problem by Newton's method with an exact line search. Allocates nothing.
  * Exact zeros in A and in the Jacobians reveal the blocks and the islands.
+ * @param problem The question.
  * @param guess (size) velocities to start from, such as the last result's; NULL starts from v*.
  * @param options NULL selects the defaults.
+ * @param workspace Holds the result's arrays.
+ * @param[out] result The answer.
  * @retval TAC_OK @p result meets the tolerance, or is as close to it as rounding allows.
  * @retval TAC_ITERATION_LIMIT @p result holds the iterate of least cost.
  * @retval TAC_INVALID_ARGUMENT An input is out of range, or A is not symmetric positive definite.

@@ -123,6 +123,7 @@ TAC_API tac_status tac_stepper_set_load(tac_stepper *stepper, tac_body_point poi
 /**
  * Adds a cable as an actuator, whose tension becomes the last entry of the control. Its elements name the model's
  * bodies. The stepper borrows it, and follows its path from step to step.
+ * @param stepper,cable What is added to, and what is added.
  * @param[out] index Its number among the cables. May be NULL.
  * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
  */
@@ -137,6 +138,8 @@ TAC_API tac_cable_state *tac_stepper_cable_state(tac_stepper *stepper, int index
 
 /**
  * Advances a state by one step. The solver starts from the state's velocities.
+ * @param stepper The model, its loads and the settings.
+ * @param state,control At the start of the step. The control is held through it.
  * @param[out] next_state May be @p state. Untouched, as is @p result, unless the status is TAC_OK.
  * @param[out] result May be NULL.
  * @retval TAC_INVALID_ARGUMENT Also for a joint that moves no mass, or a cable that ends inside an obstacle.
@@ -156,7 +159,9 @@ TAC_API tac_vec3 tac_step_force(const tac_step_result *result, int from, int on)
 
 /**
  * Draws a step's contact forces in a view's current frame: an arrow from each loaded point, along the force on b.
+ * @param result Of the last step.
  * @param scale Metres of arrow for each newton; positive.
+ * @param view The recording.
  * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
  */
 TAC_API tac_status tac_step_draw(const tac_step_result *result, double scale, tac_view *view);
@@ -168,7 +173,9 @@ TAC_API tac_status tac_step_draw(const tac_step_result *result, double scale, ta
 /**
  * Takes many steps. Statuses are those of tac_step(); if one fails, the message names it and the states before it
  * are written.
+ * @param stepper,initial_state As for tac_step().
  * @param controls (step_count x (n + c)), or NULL for zeros.
+ * @param step_count At least 0.
  * @param[out] states ((step_count + 1) x state size), starting with @p initial_state, which may be that first row.
  */
 TAC_API tac_status tac_rollout(tac_stepper *stepper, const double *initial_state, const double *controls,
@@ -177,8 +184,9 @@ TAC_API tac_status tac_rollout(tac_stepper *stepper, const double *initial_state
 /**
  * Finds the gradient of a cost of a rollout's states in reverse mode: one linear solve a step, however many
  * parameters there are, and no memory but the states. If a step fails, @p gradient is left incomplete.
- * @param states,controls,step_count As tac_rollout() had and wrote them.
+ * @param stepper,states,controls,step_count As tac_rollout() had and wrote them.
  * @param cost_by_states ((step_count + 1) x 2n) The cost's partial derivatives by each state.
+ * @param[out] gradient Where to write the cost's total derivatives.
  */
 TAC_API tac_status tac_rollout_reverse(tac_stepper *stepper, const double *states, const double *controls,
                                        int step_count, const double *cost_by_states,

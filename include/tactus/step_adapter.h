@@ -31,9 +31,11 @@ typedef struct tac_force_term {
 /**
  * Makes an adapter. It borrows the stepper, which may also serve as the plant between solves. Add the cables and set
  * the time step first: an adapter refuses to work once either has changed.
- * @param actuated (actuated_count) The entries of the stepper's control that the optimiser chooses; the rest are zero.
+ * @param stepper Takes the steps.
+ * @param actuated,actuated_count The entries of the stepper's control that the optimiser chooses; the rest are zero.
  *                 NULL, with a count of 0, takes them all. A tension below zero acts as zero, so bound it.
  * @param knot_count The trajectory's, at least 2.
+ * @param[out] out Free it with tac_step_adapter_destroy().
  * @retval TAC_INVALID_ARGUMENT A NULL, or an entry that is out of range or listed twice.
  * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
  */

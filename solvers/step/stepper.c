@@ -20,9 +20,18 @@ tac_step_options tac_step_default_options(void)
                               .max_iterations = 500};
 }
 
+/* Mean forces and accelerations are divided by it. */
+static tac_status check_time_step(double time_step)
+{
+    TAC_TRY(require_positive(time_step, "time_step"));
+    if (!is_moderate(1 / time_step))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "time_step must be at least 1e-30, not %g", time_step);
+    return TAC_OK;
+}
+
 static tac_status check_options(const tac_step_options *options)
 {
-    TAC_TRY(require_positive(options->time_step, "time_step"));
+    TAC_TRY(check_time_step(options->time_step));
     TAC_TRY(require_non_negative(options->margin, "margin"));
     TAC_TRY(require_positive(options->sigma, "sigma"));
     TAC_TRY(require_non_negative(options->beta, "beta"));
@@ -172,7 +181,7 @@ int tac_stepper_control_size(const tac_stepper *stepper)
 tac_status tac_stepper_set_time_step(tac_stepper *stepper, double time_step)
 {
     TAC_REQUIRE_POINTER(stepper);
-    TAC_TRY(require_positive(time_step, "time_step"));
+    TAC_TRY(check_time_step(time_step));
     stepper->options.time_step = time_step;
     return TAC_OK;
 }

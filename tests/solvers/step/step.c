@@ -179,6 +179,7 @@ Test(step, bad_input_names_the_body_and_leaves_the_state)
     assert_invalid(tac_step(scene.stepper, NULL, NULL, next, NULL), "state");
     assert_invalid(tac_step(scene.stepper, scene.state, NULL, NULL, NULL), "next_state");
     assert_invalid(tac_stepper_set_time_step(scene.stepper, 0), "time_step");
+    assert_invalid(tac_stepper_set_time_step(scene.stepper, 1e-320), "time_step");
     assert_invalid(tac_stepper_set_load(scene.stepper, (tac_body_point){.body = 1}, (vec3){0}, (vec3){0}), "body");
     assert_invalid(tac_stepper_set_load(scene.stepper, (tac_body_point){0}, (vec3){NAN, 0, 0}, (vec3){0}), "first");
     assert_invalid(tac_stepper_add_cable(scene.stepper, NULL, NULL), "cable");
