@@ -1,5 +1,5 @@
 #include "solvers/proximity/kernels.h"
-#include "solvers/proximity/search.h"
+#include "solvers/proximity/search/search.h"
 
 uint32_t TAC_KERNEL(tac_search_many)(const placed_pair *pairs, int count, const tac_proximity_options *options,
                                      proximity_solution *solutions)

@@ -1,6 +1,6 @@
 #define TAC_ONE_LANE
 #include "solvers/proximity/kernels.h"
-#include "solvers/proximity/search.h"
+#include "solvers/proximity/search/search.h"
 
 bool TAC_KERNEL(tac_search_one)(const placed_pair *pair, const tac_proximity_options *options,
                                 proximity_solution *solution)

@@ -1,8 +1,8 @@
 /* Where the search starts: from remembered features, or from a guess. */
-#ifndef TACTUS_SOLVERS_PROXIMITY_START_H
-#define TACTUS_SOLVERS_PROXIMITY_START_H
+#ifndef TACTUS_SOLVERS_PROXIMITY_SEARCH_START_H
+#define TACTUS_SOLVERS_PROXIMITY_SEARCH_START_H
 
-#include "solvers/proximity/side.h"
+#include "solvers/proximity/search/state.h"
 
 /* Adds the rows of the shape's spread, in world axes. */
 TAC_INLINE void add_spread(const side *s, lane3 sum[3])
@@ -31,6 +31,8 @@ TAC_INLINE void add_spread(const side *s, lane3 sum[3])
 /* The normal, of some length, if the two shapes added up to the ellipsoid that has their spread. */
 TAC_INLINE lane3 guess_normal(const side *a, const side *b, lane3 direction)
 {
+    if (a->kind == TAC_SHAPE_SPHERE && b->kind == TAC_SHAPE_SPHERE)
+        return direction;
     lane3 sum[3] = {lane3_zero(), lane3_zero(), lane3_zero()};
     add_spread(a, sum);
     add_spread(b, sum);
@@ -98,6 +100,43 @@ TAC_INLINE shape_feature side_feature(const side *s, double code, int index)
 {
     const unsigned edge = mask_bits(s->on_edge) >> index & 1, face = mask_bits(s->on_face) >> index & 1;
     return has_facets(s) ? s->facets[index] : (shape_feature){FEATURE_VERTEX + (int)(edge + 2 * face), (int)code};
+}
+
+TAC_INLINE void begin(search *s, const placed_pair *const pairs[LANE_COUNT],
+                      proximity_solution *const solutions[LANE_COUNT], double tolerance)
+{
+    lane3_array direction, normal;
+    shape_feature features[2][LANE_COUNT];
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        lane3_set(&direction, i, pairs[i]->direction);
+        lane3_set(&normal, i, solutions[i]->normal);
+        features[0][i] = solutions[i]->features[0];
+        features[1][i] = solutions[i]->features[1];
+    }
+    side *a = &s->a, *b = &s->b;
+    side_load(a, pairs, 0);
+    side_load(b, pairs, 1);
+    s->direction = direction.all;
+    s->heading = normal.all;
+    const lane error = tolerance * lane_min(a->inner, b->inner), rounding = 2e-15 * (a->outer + b->outer);
+    s->slack = 1e-3 * error + rounding;
+    s->allowance = 0.05 * error + 2 * rounding;
+    s->trust = s->last_turn = lane_of(WIDEST_TURN);
+    s->last_range = lane_of(INFINITY);
+
+    const lane_mask has_normal = lane_less(lane_of(0), lane3_dot(s->heading, s->direction)) &
+                                 lane_less(lane_abs(lane3_dot(s->heading, s->heading) - 1), lane_of(0.5));
+    if (mask_any(s->live & ~has_normal))
+        s->heading = lane3_select(has_normal, s->heading, guess_normal(a, b, s->direction));
+    side_stretch_axes(a);
+    side_stretch_axes(b);
+
+    lane_mask is_known = has_normal;
+    if (mask_any(is_known))
+        is_known &= side_recall(a, features[0]) & side_recall(b, features[1]);
+    s->may_leap = has_sphere(s) ? s->live : is_known;
+    s->pick_a = s->pick_b = s->live & ~is_known;
+    a->is_new = b->is_new = s->live;
 }
 
 #endif

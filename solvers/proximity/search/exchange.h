@@ -2,10 +2,10 @@
  * Changing a side's feature. The contact point leaves a face by an edge, and an edge by one of its ends. The normal
  * leaves a feature's cone through a wall, which leads from a vertex to an edge, or from an edge to a face.
  */
-#ifndef TACTUS_SOLVERS_PROXIMITY_EXCHANGE_H
-#define TACTUS_SOLVERS_PROXIMITY_EXCHANGE_H
+#ifndef TACTUS_SOLVERS_PROXIMITY_SEARCH_EXCHANGE_H
+#define TACTUS_SOLVERS_PROXIMITY_SEARCH_EXCHANGE_H
 
-#include "solvers/proximity/side.h"
+#include "solvers/proximity/search/side.h"
 
 /* Within this of a feature's border, as an angle or as a share of the shape, derivatives count as one-sided. */
 #define BORDER 1e-9
@@ -216,27 +216,6 @@ TAC_INLINE lane_mask side_cross_wall(side *s, lane_mask chosen, const wall *met)
     }
     s->is_new |= chosen;
     return to_cap;
-}
-
-/*
- * The chosen lanes, less those in which a polytope turns out not to have this point and normal. A feature's neighbours
- * settle that, unless some are so close that rounding may have bent the edges between them.
- */
-TAC_INLINE lane_mask side_confirm(const side *s, lane_mask chosen, lane3 n, lane3 point, lane error)
-{
-    if (s->kind != TAC_SHAPE_POLYTOPE)
-        return chosen;
-    const lane3_array normals = {lane3_project(s->axes, n)}, points = {lane3_project(s->axes, point)};
-    const lane_array errors = {error};
-    unsigned refuted = 0;
-    for (unsigned rest = mask_bits(chosen); rest;) {
-        const int i = next_lane(&rest);
-        const tac_polyhedron *solid = &s->shapes[i]->polyhedron;
-        if (TAC_UNLIKELY(solid->has_close_vertices || solid->has_close_rows) &&
-            !tac_solid_confirms(solid, lane3_get(&normals, i), lane3_get(&points, i), errors.at[i]))
-            refuted |= 1U << i;
-    }
-    return chosen & ~mask_of_bits(refuted);
 }
 
 #endif

@@ -7,8 +7,8 @@
  * A box has a sign for each axis: 1 or -1 for the end that supports n, or 0 where n is square to the axis. A capsule,
  * cylinder or cone has one such sign, so that 0 is its side and -1 a cone's apex. Other shapes walk over facets.h.
  */
-#ifndef TACTUS_SOLVERS_PROXIMITY_SIDE_H
-#define TACTUS_SOLVERS_PROXIMITY_SIDE_H
+#ifndef TACTUS_SOLVERS_PROXIMITY_SEARCH_SIDE_H
+#define TACTUS_SOLVERS_PROXIMITY_SEARCH_SIDE_H
 
 #include "lib/lanes.h"
 #include "solvers/proximity/facets.h"
@@ -94,6 +94,7 @@ TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], i
     s->kind = side_kind(s->shapes[0]);
     for (int k = 0; k < 3; ++k)
         s->axes[k] = axes[k].all;
+    /* Clearing all the rest at once is quicker than member by member. */
     memset(&s->half, 0, sizeof *s - offsetof(side, half));
     s->inner = GATHER(s, inner_radius);
     s->outer = GATHER(s, outer_radius);

@@ -1,0 +1,137 @@
+/*
+ * Proximity by an active-set Newton method on the normal.
+ *
+ * For a normal n, the plane that supports the sum of the two sides meets the unit offset d at the range
+ * t = h(n) / n . d, and the least t over all n is 1 / scale. That is a convex problem in two unknowns. Each edge in
+ * contact takes one of them away, and a face both. The residual t d - (the sum of the two points) lies in the plane:
+ * sliding along edges and faces takes up what it can, and turning n moves the bulges over the rest.
+ */
+#ifndef TACTUS_SOLVERS_PROXIMITY_SEARCH_SEARCH_H
+#define TACTUS_SOLVERS_PROXIMITY_SEARCH_SEARCH_H
+
+#include "solvers/proximity/kernels.h"
+#include "solvers/proximity/search/certificate.h"
+#include "solvers/proximity/search/newton.h"
+#include "solvers/proximity/search/normal.h"
+
+TAC_INLINE void measure(search *s, step *t)
+{
+    if (mask_any(s->pick_a))
+        side_pick(&s->a, s->pick_a, s->heading);
+    if (mask_any(s->pick_b))
+        side_pick(&s->b, s->pick_b, s->heading);
+    side_describe(&s->a);
+    side_describe(&s->b);
+    head_for_ball(s);
+    t->normal = fit_normal(s);
+    side_face_towards(&s->a, t->normal, s->allowance);
+    side_face_towards(&s->b, t->normal, s->allowance);
+    const lane3 sum = lane3_add(side_point(&s->a, t->normal), side_point(&s->b, t->normal));
+    t->secant = 1 / lane3_dot(t->normal, s->direction);
+    t->range = lane3_dot(t->normal, sum) * t->secant;
+    t->residual = lane3_sub(lane3_scale(t->range, s->direction), sum);
+    t->is_valid = lane_less(lane_of(0), lane_min(t->secant, t->range)) & lane_less(t->range, lane_of(DBL_MAX));
+    t->is_valid &= ~((s->a.on_face & (s->b.on_face | s->b.on_edge)) | (s->a.on_edge & s->b.on_face));
+    t->turn = lane3_zero();
+    t->slide_a = t->slide_b = t->leftover = lane_of(0);
+    t->is_pinned = t->has_changed = t->is_on_border = mask_of_bits(0);
+}
+
+/* There is no line search. A step that made things worse stands, and the next is shorter. */
+TAC_INLINE void adjust_trust(search *s, lane range)
+{
+    s->trust = lane_select(lane_less(s->last_range * (1 + 1e-9), range), 0.5 * lane_min(s->last_turn, s->trust) + 1e-12,
+                           lane_min(2 * s->trust, lane_of(WIDEST_TURN)));
+}
+
+/* Takes the step as far as the first wall, and crosses that. */
+TAC_INLINE void advance(search *s, int steps, const step *t, const wall *wall_a, const wall *wall_b)
+{
+    const lane one = lane_of(1), fraction = lane_min(lane_min(wall_a->fraction, wall_b->fraction), one);
+    const lane_mask is_blocked = s->live & lane_at_most(lane_min(wall_a->fraction, wall_b->fraction), one);
+    /* Features that have no normal in common, or whose only one is outside a wall, are chosen afresh. */
+    const lane_mask is_lost = s->live & (~t->is_valid | (is_blocked & t->is_pinned));
+    const lane_mask crosses = is_blocked & ~is_lost, by_a = lane_at_most(wall_a->fraction, wall_b->fraction);
+    s->heading = lane3_select(t->is_valid, lane3_add_scaled(t->normal, fraction, t->turn), s->heading);
+
+    /* A wall that was passed before the step began makes the range too low to compare with. */
+    s->last_range = lane_select(lane_less(lane_of(0), fraction), t->range, lane_of(INFINITY));
+    s->last_turn = fraction * (lane_abs(t->turn.x) + lane_abs(t->turn.y) + lane_abs(t->turn.z));
+
+    s->may_leap = has_sphere(s) && steps < 4 ? crosses | t->has_changed : mask_of_bits(0);
+    const lane_mask cap_a = side_cross_wall(&s->a, crosses & by_a, wall_a);
+    const lane_mask cap_b = side_cross_wall(&s->b, crosses & ~by_a, wall_b);
+    s->pick_a = is_lost | cap_b;
+    s->pick_b = is_lost | cap_a;
+    const lane_mask jumps = s->pick_a | s->pick_b;
+    if (!mask_any(jumps))
+        return;
+    const lane_mask is_backwards = is_lost & ~lane_less(lane_of(0), lane3_dot(s->heading, s->direction));
+    s->heading = lane3_select(is_backwards, s->direction, s->heading);
+    s->heading = lane3_select(cap_a, lane3_scale(s->a.signs[0], s->a.axes[0]), s->heading);
+    s->heading = lane3_select(cap_b, lane3_scale(s->b.signs[0], s->b.axes[0]), s->heading);
+    s->last_range = lane_select(jumps, lane_of(INFINITY), s->last_range);
+}
+
+/* The lanes that may take another step. A walk over many facets needs about the root of their number. */
+TAC_INLINE lane_mask has_patience(const search *s, int steps)
+{
+    enum { USUAL_STEPS = 32 };
+    if (steps < USUAL_STEPS)
+        return s->live;
+    unsigned patient = 0;
+    for (int i = 0; i < LANE_COUNT; ++i) {
+        int facets = 0;
+        if (has_facets(&s->a))
+            facets += facet_count(s->a.shapes[i], s->a.kind == TAC_SHAPE_POLYGON, FEATURE_VERTEX);
+        if (has_facets(&s->b))
+            facets += facet_count(s->b.shapes[i], s->b.kind == TAC_SHAPE_POLYGON, FEATURE_VERTEX);
+        patient |= (unsigned)((steps - USUAL_STEPS) * (steps - USUAL_STEPS) < 16 * facets) << i;
+    }
+    return s->live & mask_of_bits(patient);
+}
+
+/*
+ * Searches in the first `count` lanes, whose pairs all have the same two kinds; the others repeat one of them. Each
+ * solution comes in with a start: a nearly unit normal or else zero, and features that may be unknown or wrong. Returns
+ * the lanes that are proven, as bits. The others only have their steps counted.
+ */
+TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int count,
+                                 const tac_proximity_options *options, proximity_solution *const solutions[LANE_COUNT])
+{
+    const double tolerance = options->tolerance;
+    search s;
+    s.live = mask_of_bits((1U << count) - 1);
+    begin(&s, pairs, solutions, tolerance);
+    unsigned solved = 0;
+    for (int steps = 1; mask_any(s.live); ++steps) {
+        step t;
+        measure(&s, &t);
+        adjust_trust(&s, t.range);
+        test_fixed_normal(&s, &t);
+        if (mask_any(s.live & ~t.is_pinned))
+            find_turn(&s, &t, s.live & ~t.is_pinned);
+        wall wall_a, wall_b;
+        side_first_wall(&s.a, s.live, t.normal, t.turn, s.slack, &wall_a);
+        side_first_wall(&s.b, s.live, t.normal, t.turn, s.slack, &wall_b);
+        t.is_on_border |= wall_a.is_near | wall_b.is_near;
+
+        lane_mask done = s.live & ~t.has_changed & t.is_valid &
+                         lane_at_most(lane3_dot(t.turn, t.turn), lane_of(smaller(tolerance, 1e-4))) &
+                         lane_less(lane_of(1), lane_min(wall_a.fraction, wall_b.fraction));
+        if (mask_any(done))
+            done = certify(&s, &t, done, tolerance, solutions);
+        solved |= mask_bits(done);
+        if (LANE_COUNT == 1 && TAC_UNLIKELY(options->log))
+            tac_proximity_log_step(pairs[0], options, steps, lane3_get(&(lane3_array){t.normal}, 0), solved);
+        const lane_mask goes_on = has_patience(&s, steps) & ~done;
+        for (unsigned rest = mask_bits(s.live & ~goes_on); rest;)
+            solutions[next_lane(&rest)]->steps += steps;
+        s.live = goes_on;
+        if (mask_any(s.live))
+            advance(&s, steps, &t, &wall_a, &wall_b);
+    }
+    return solved;
+}
+
+#endif
