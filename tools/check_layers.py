@@ -11,7 +11,7 @@ LAYERS = ["lib", "solvers", "diff"]
 PUBLIC_HEADERS = {
     "lib": "base pose shape mesh surface model urdf view",
     "solvers": "conic proximity swept distance manifold scene cable sap step joint_motion trajectory",
-    "diff": "check evaluator collision step_adapter tactus",
+    "diff": "check evaluator collision model_terms step_adapter tendon inverse_kinematics tactus",
 }
 PROGRAM_FOLDERS = {
     "examples": {"examples", "support"},

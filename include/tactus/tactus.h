@@ -12,6 +12,7 @@
 #include <tactus/conic.h>
 #include <tactus/distance.h>
 #include <tactus/evaluator.h>
+#include <tactus/inverse_kinematics.h>
 #include <tactus/joint_motion.h>
 #include <tactus/manifold.h>
 #include <tactus/mesh.h>
@@ -26,6 +27,7 @@
 #include <tactus/step_adapter.h>
 #include <tactus/surface.h>
 #include <tactus/swept.h>
+#include <tactus/tendon.h>
 #include <tactus/trajectory.h>
 #include <tactus/urdf.h>
 #include <tactus/view.h>

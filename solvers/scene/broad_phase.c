@@ -18,6 +18,7 @@ typedef struct tree_node {
     bounding_box box;
     int child; /* The first of two, which come later in the array; in a leaf, -1 - the index of its box. */
     int first, count, depth;
+    double girth; /* Of two nodes that overlap, the wider is opened. -1 in a leaf, which cannot be. */
 } tree_node;
 
 static bounding_box bound_points(const vec3 *points, int count, const mat3 *rotation)
@@ -131,9 +132,12 @@ static void refit_tree(broad_phase *phase)
         tree_node *node = &phase->nodes[i];
         if (node->child < 0) {
             node->box = phase->boxes[-1 - node->child];
+            node->girth = -1;
         } else {
             const bounding_box *a = &phase->nodes[node->child].box, *b = &phase->nodes[node->child + 1].box;
             node->box = (bounding_box){vec3_min(a->low, b->low), vec3_max(a->high, b->high)};
+            const vec3 extent = vec3_sub(node->box.high, node->box.low);
+            node->girth = larger(extent.x + extent.y + extent.z, 0);
         }
     }
 }
@@ -143,12 +147,6 @@ static bool boxes_overlap(const bounding_box *a, const bounding_box *b)
 {
     const vec3 gap = vec3_sub(vec3_max(a->low, b->low), vec3_min(a->high, b->high));
     return larger(gap.x, larger(gap.y, gap.z)) <= 0;
-}
-
-static double girth(const bounding_box *box)
-{
-    const vec3 extent = vec3_sub(box->high, box->low);
-    return extent.x + extent.y + extent.z;
 }
 
 typedef struct search {
@@ -177,12 +175,11 @@ static void search_siblings(broad_phase *phase, int first, search *state)
     for (int size = boxes_overlap(&nodes[first].box, &nodes[first + 1].box); size > 0; ++state->visits) {
         --size;
         const int one = stack[size][0], other = stack[size][1];
-        if (nodes[one].child < 0 && nodes[other].child < 0) {
+        if ((nodes[one].child & nodes[other].child) < 0) {
             report_pair(phase, state, -1 - nodes[one].child, -1 - nodes[other].child);
             continue;
         }
-        const bool open_one =
-            nodes[other].child < 0 || (nodes[one].child >= 0 && girth(&nodes[one].box) > girth(&nodes[other].box));
+        const bool open_one = nodes[one].girth > nodes[other].girth;
         const int children = nodes[open_one ? one : other].child, kept = open_one ? other : one;
         for (int child = children; child < children + 2; ++child) {
             stack[size][0] = child;
