@@ -4,7 +4,7 @@
 static tac_status configure(tac_surface *cylinder, const double *parameters)
 {
     TAC_TRY(tac_require_surface_size(parameters[0], "the cylinder's radius"));
-    cylinder->size = cylinder->panel = parameters[0];
+    cylinder->size = cylinder->panel = cylinder->bound = parameters[0];
     cylinder->stride = INFINITY;
     return TAC_OK;
 }

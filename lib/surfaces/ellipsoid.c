@@ -23,6 +23,7 @@ static tac_status configure(tac_surface *ellipsoid, const double *radii)
         TAC_TRY(tac_require_surface_size(radii[i], "each radius of the ellipsoid"));
     ellipsoid->size = smaller(radii[0], smaller(radii[1], radii[2]));
     const double longest = larger(radii[0], larger(radii[1], radii[2]));
+    ellipsoid->bound = longest;
     ellipsoid->stride = longest / 4;
     ellipsoid->panel = ellipsoid->size * ellipsoid->size / (3 * longest);
     *(vec3 *)ellipsoid->detail = (vec3){1 / radii[0], 1 / radii[1], 1 / radii[2]};

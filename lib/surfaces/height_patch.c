@@ -92,6 +92,7 @@ static void measure(tac_surface *surface, height_patch *patch)
     const double narrower = smaller(extent_of(&patch->axes[0]), extent_of(&patch->axes[1]));
     patch->cosine = 1 / sqrt(1 + slopes[0] * slopes[0] + slopes[1] * slopes[1]);
     surface->size = clamp(1 / bend, least_spacing(patch) / 2, narrower / 4);
+    surface->bound = INFINITY;
     surface->stride = surface->size / 2;
     surface->panel = smaller(least_spacing(patch), surface->size) / 2;
 }

@@ -10,6 +10,7 @@ static tac_status configure(tac_surface *surface, const double *parameters)
 {
     TAC_TRY(tac_require_finite_array(parameters, surface->parameter_count, "the surface's parameters"));
     surface->size = definition_of(surface)->feature_size;
+    surface->bound = definition_of(surface)->bounding_radius;
     surface->stride = surface->size / 2;
     surface->panel = surface->size / 4;
     return TAC_OK;

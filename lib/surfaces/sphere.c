@@ -4,7 +4,7 @@
 static tac_status configure(tac_surface *sphere, const double *parameters)
 {
     TAC_TRY(tac_require_surface_size(parameters[0], "the sphere's radius"));
-    sphere->size = sphere->stride = sphere->panel = parameters[0];
+    sphere->size = sphere->stride = sphere->panel = sphere->bound = parameters[0];
     return TAC_OK;
 }
 

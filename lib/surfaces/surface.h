@@ -72,6 +72,7 @@ struct tac_surface {
     uint64_t fingerprint; /* Of the parameters, so that a path can tell that they have changed. */
     double size;          /* Half the least thickness: nothing that moves less can pass through. */
     double stride;        /* The farthest that a contact should slide on one reading of the curvature. */
+    double bound;         /* Of the solid about the origin, or of a cylinder about its axis. May be infinite. */
     double panel;         /* A length along an arc over which curvature is as smooth as a polynomial. */
     void *detail;         /* The kind's own data, in the pool. */
     memory_pool pool;

@@ -11,6 +11,7 @@ static tac_status configure(tac_surface *torus, const double *radii)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "the torus's minor radius, %g, must be less than its major radius, %g",
                         radii[MINOR], radii[MAJOR]);
     torus->size = radii[MINOR];
+    torus->bound = radii[MAJOR] + radii[MINOR];
     torus->stride = radii[MAJOR] / 4;
     torus->panel = smaller(radii[MINOR], radii[MAJOR] - radii[MINOR]) / 3;
     return TAC_OK;

@@ -90,6 +90,33 @@ static double largest_rotation(const cable_path *before, const cable_path *after
     return largest;
 }
 
+/*
+ * How far a lifted obstacle's straight part has moved, where it matters. Points that stay beyond the obstacle's bound,
+ * along the line, cannot touch it. Between them a shift along the line changes nothing, unless an end is there too.
+ */
+static double sweep_near(const cable_node *node, vec3 from, vec3 to)
+{
+    vec3 old[] = {node->from, node->to}, new[] = {from, to};
+    for (int i = 0; i < 2 && node->surface->type->kind == TAC_SURFACE_CYLINDER; i++)
+        old[i].x = new[i].x = 0;
+    const vec3 along = outward_along(vec3_sub(old[1], old[0]));
+    double sweep = 0;
+    for (int i = 0; i < 2; i++) {
+        /* Find the fraction, from this end, at which the old and the new part have both reached the bound. */
+        const vec3 outward = vec3_scale(i == 0 ? -1 : 1, along);
+        double fraction = 1;
+        for (int j = 0; j < 2; j++) {
+            const vec3 *ends = j == 0 ? old : new;
+            const double beyond = vec3_dot(ends[i], outward) - node->surface->bound;
+            const double length = vec3_dot(vec3_sub(ends[i], ends[1 - i]), outward);
+            fraction = smaller(fraction, beyond > 0 && length > beyond ? beyond / length : 0);
+        }
+        const vec3 shift = point_between(vec3_sub(new[i], old[i]), vec3_sub(new[1 - i], old[1 - i]), fraction);
+        sweep = larger(sweep, vec3_norm(fraction > 0 ? vec3_cross(shift, along) : shift));
+    }
+    return sweep;
+}
+
 /* The size of a step, in which the arcs were carried along by their obstacles, over the largest that is safe. */
 static double step_size(cable_solver *solver, const cable_path *before, const cable_path *after)
 {
@@ -104,7 +131,7 @@ static double step_size(cable_solver *solver, const cable_path *before, const ca
             const cable_node *node = &after->nodes[element];
             vec3 from, to;
             tac_cable_find_watched_part(after, link, node, &from, &to);
-            const double sweep = larger(distance_between(from, node->from), distance_between(to, node->to));
+            const double sweep = sweep_near(node, from, to);
             if (sweep > size * allowance_of(node)) {
                 size = sweep / allowance_of(node);
                 solver->culprit = element;

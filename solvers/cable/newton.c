@@ -68,78 +68,6 @@ static tac_status move_arc(cable_node *node, double step[ARC_FREEDOMS], const ta
     return status == TAC_OK ? TAC_STALLED : status;
 }
 
-/* How far a shift or a slide turns the frame at one end of an arc, or what counts as the same. */
-TAC_INLINE double turn_of_shift(const tac_surface_frame *end, double inverse_stride)
-{
-    return larger(larger(fabs(end->cross_curvature), fabs(end->torsion)), inverse_stride);
-}
-
-TAC_INLINE double turn_of_slide(const tac_surface_frame *end, double inverse_stride)
-{
-    return larger(larger(fabs(end->curvature), fabs(end->torsion)), inverse_stride);
-}
-
-/* The largest sideways part of a step, as an angle. Using up a lifted obstacle's allowance counts as `max_turn`. */
-static double sideways_size(const cable_path *path, const double *steps, double max_turn)
-{
-    double size = 0;
-    for (int i = 1; i + 1 < path->link_count; i++) {
-        const cable_link *link = &path->links[i];
-        const cable_node *node = node_of(path, link);
-        if (!node->surface)
-            continue;
-        const double *step = steps + ARC_FREEDOMS * i, inverse_stride = max_turn / node->surface->stride;
-        const vec3 last = variation_at_last(&node->arc, step);
-        const double by_first = larger(turn_of_shift(&node->arc.first, inverse_stride), max_turn / link->allowance);
-        const double by_last = larger(turn_of_shift(&node->arc.last, inverse_stride), max_turn / link[1].allowance);
-        size = larger(size, larger(fabs(step[SHIFT]) * by_first, fabs(last.y) * by_last));
-        size = larger(size, larger(fabs(step[TURN]), fabs(last.z)));
-    }
-    return size;
-}
-
-/*
- * Limits the slide of one end, counted towards its straight part, which it must not use up. The sideways equations
- * do not involve the slides, so each is limited alone. Raises `*size` to the turn that is left.
- */
-TAC_INLINE double limit_slide(const tac_surface_frame *end, const cable_link *straight, double slide, double turn,
-                              double inverse_stride, double *size)
-{
-    const double rate = turn_of_slide(end, inverse_stride);
-    if (fabs(slide) * rate > turn)
-        slide = copysign(turn / rate, slide);
-    if (slide * slide * rate > straight->allowance)
-        slide = copysign(sqrt(straight->allowance / rate), slide);
-    slide = smaller(slide, 0.4 * straight->length);
-    *size = larger(*size, fabs(slide) * rate);
-    return slide;
-}
-
-/* Cuts a Newton step down so that nothing turns by more than `turn`, and no arc's length goes negative. */
-static double limit_step(const cable_path *path, double *steps, double turn, double max_turn)
-{
-    const double sideways = sideways_size(path, steps, max_turn), scale = sideways > turn ? turn / sideways : 1;
-    double size = scale * sideways;
-    for (int i = 1; i + 1 < path->link_count; i++) {
-        const cable_link *link = &path->links[i];
-        const cable_node *node = node_of(path, link);
-        if (!node->surface)
-            continue;
-        double *step = steps + ARC_FREEDOMS * i;
-        const tac_geodesic *arc = &node->arc;
-        const double inverse_stride = max_turn / node->surface->stride;
-        const double back = limit_slide(&arc->first, link, -scale * step[SLIDE], turn, inverse_stride, &size);
-        const double on =
-            limit_slide(&arc->last, link + 1, scale * (step[SLIDE] + step[STRETCH]), turn, inverse_stride, &size);
-        const double overlap = larger(-(arc->length + back + on), 0);
-        step[SLIDE] = -back - overlap / 2;
-        step[SHIFT] *= scale;
-        step[TURN] *= scale;
-        step[STRETCH] = overlap > 0 ? -arc->length : larger(back + on, -arc->length);
-    }
-    return size;
-}
-
 static void find_step(const cable_path *path, double *steps, double push)
 {
     for (int i = 0; i < path->link_count; i++)
@@ -259,7 +187,7 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
         find_step(path, solver->step, 0);
         if (path->unstable && path->error < 1e-3)
             push_off_saddle(path, solver->step, turn);
-        const double size = limit_step(path, solver->step, turn, options->max_turn), error_before = path->error;
+        const double size = tac_cable_limit_step(path, solver->step, turn, options->max_turn), error_before = path->error;
         travel += size;
         if (!(travel <= max_travel))
             return TAC_STALLED;

@@ -157,6 +157,9 @@ void tac_cable_add_variations(const cable_path *path, const double *steps, link_
 void tac_cable_find_swings(const cable_path *path, link_motion *motions);
 void tac_cable_vary_errors(const cable_path *path, link_motion *motions, double *errors);
 
+/* step_limits.c. Cuts a step so that nothing turns by more than `turn` and no length goes negative. Returns its turn. */
+double tac_cable_limit_step(const cable_path *path, double *steps, double turn, double max_turn);
+
 /* newton.c. Settling starts from a linked path, and gives TAC_STALLED rather than turn by more than `max_travel`. */
 tac_status tac_cable_vary_arc(const cable_node *node, const double step[ARC_FREEDOMS],
                               const tac_surface_options *options, tac_geodesic *arc);

@@ -50,6 +50,21 @@ Test(cable_motion, catches_a_thin_wire_in_one_large_move)
     destroy_rig(&rig);
 }
 
+Test(cable_motion, slides_far_along_thin_wires_in_few_iterations)
+{
+    tac_surface *wire;
+    assert_ok(tac_surface_cylinder(1e-6, &wire));
+    test_rig rig = rig_with(wire, (vec3){0, -4, 0}, (const vec3[]){{0, 0, 1e-6}, {0, 0, -1e-6}}, 2, (vec3){1, 8, 0});
+    rig.poses[1].position.z = 3;
+    rig.poses[2].position = (vec3){0, 4, 0};
+    cr_assert(solve(&rig).iterations < 2000);
+    rig.poses[3].position = (vec3){14, 8, 3};
+    const tac_cable_result result = solve(&rig);
+    assert_near(result.length, hypot(15, 14), 1e-5);
+    cr_assert(result.iterations < 500);
+    destroy_rig(&rig);
+}
+
 Test(cable_motion, cannot_escape_from_a_ring)
 {
     random_stream random = {4};
