@@ -39,7 +39,8 @@ static void start(const placed_pair *pair, const vec3 *sweep, double smoothing, 
     centre->unknowns = LOCAL_EXTRA;
     centre->degree = sweep ? 2 : 0;
 
-    const vec3 offset = vec3_add_scaled(placed_offset(&pair->sides[0], &pair->sides[1]), centre->time, centre->sweep);
+    centre->offset = placed_offset(&pair->sides[0], &pair->sides[1]);
+    const vec3 offset = vec3_add_scaled(centre->offset, centre->time, centre->sweep);
     const double shares[2] = {pair->sides[0].shape->outer_radius, -pair->sides[1].shape->outer_radius};
     double least = 0;
     for (int k = 0; k < 2; k++) {
@@ -57,6 +58,7 @@ static void start(const placed_pair *pair, const vec3 *sweep, double smoothing, 
     centre->unknowns += centre->is_swept;
     centre->sides[0].q[LOCAL_ALPHA] = centre->sides[1].q[LOCAL_ALPHA] = 1.5 * least + smoothing;
     centre->mu = (0.5 * least + smoothing) / centre->degree;
+    centre->joined_alpha = centre->sides[0].q[LOCAL_ALPHA];
     centre->final_mu = smoothing / centre->degree;
 }
 
@@ -82,6 +84,7 @@ static int skip_ahead(const placed_pair *pair, const tac_proximity_options *opti
     }
     for (int k = 0; k < 2; k++)
         dense_copy(LOCAL_SIZE, ahead[k].q, centre->sides[k].q);
+    centre->joined_alpha = centre->sides[0].q[LOCAL_ALPHA];
     const bool is_there = estimate.mu <= gap / centre->degree;
     centre->mu = is_there ? centre->final_mu : estimate.mu * pair->distance;
     return iterations;
@@ -283,6 +286,20 @@ static double line_search(const barrier *centre, const double *step)
     return low;
 }
 
+/* Long steps from a thin shape's far start let the two views of x drift apart. The smaller shape's is the finer. */
+static void rejoin_sides(barrier *centre)
+{
+    const int fine = centre->sides[1].placed->shape->outer_radius < centre->sides[0].placed->shape->outer_radius;
+    const barrier_side *from = &centre->sides[fine];
+    barrier_side *side = &centre->sides[1 - fine], joined = *side;
+    const vec3 offset = vec3_add_scaled(centre->offset, centre->time, centre->sweep);
+    const vec3 y = vec3_add_scaled(mat3_apply(from->placed->rotation, vec3_load(from->q)), fine ? 1 : -1, offset);
+    vec3_store(joined.q, mat3_apply_transposed(side->placed->rotation, y));
+    if (shortfall(&joined) < 0)
+        *side = joined;
+    centre->joined_alpha = side->q[LOCAL_ALPHA];
+}
+
 static void advance(barrier *centre, const double *step, double length)
 {
     for (int k = 0; k < 2; k++) {
@@ -292,6 +309,8 @@ static void advance(barrier *centre, const double *step, double length)
     }
     if (centre->is_swept)
         centre->time += length * step[centre->unknowns - 1];
+    if (centre->sides[0].q[LOCAL_ALPHA] < 0.1 * centre->joined_alpha)
+        rejoin_sides(centre);
     linearise(centre);
 }
 

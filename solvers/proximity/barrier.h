@@ -32,12 +32,13 @@ typedef struct barrier_side {
 
 typedef struct barrier {
     barrier_side sides[2];
-    bool is_swept; /* If so the time is the last unknown. */
-    vec3 sweep;
+    bool is_swept;      /* If so the time is the last unknown. */
+    vec3 offset, sweep; /* The offset is between the centres, at time 0. */
     double time;
     int unknowns;
     int degree; /* Orthant rows plus cones. The duality gap is degree mu. */
     double mu, final_mu;
+    double joined_alpha; /* When the two sides' y were last made to agree. */
     double gradient[BARRIER_SIZE];
     double factor[BARRIER_SIZE * BARRIER_SIZE]; /* Of the Hessian, for cholesky_solve(). */
 } barrier;

@@ -11,8 +11,11 @@ typedef struct certificate {
     vec3 normal, y[2];
 } certificate;
 
-static __attribute__((noinline)) double iterate(interior_program *program, double least_mu)
+/* As take_interior_step(), at the program's size. */
+static __attribute__((noinline)) double iterate(const placed_pair *pair, interior_program *program, double least_mu)
 {
+    if (TAC_UNLIKELY(program->w[ALPHA] < 0.1 * program->peak_alpha))
+        remove_drift(pair, program);
     if (program->unknowns == 4)
         return take_interior_step(4, program, least_mu);
     if (program->unknowns <= 6)
@@ -75,7 +78,7 @@ tac_status TAC_KERNEL(tac_interior_iterate)(const placed_pair *pair, const tac_p
     certificate best = {.upper = INFINITY};
     tac_status status = TAC_ITERATION_LIMIT;
     for (solution->iterations = 0; solution->iterations < options->max_iterations;) {
-        if (!(program.gap > least_gap * program.w[ALPHA]) || iterate(&program, 0) == 0) {
+        if (!(program.gap > least_gap * program.w[ALPHA]) || iterate(pair, &program, 0) == 0) {
             status = TAC_STALLED;
             break;
         }
@@ -115,7 +118,7 @@ int TAC_KERNEL(tac_interior_centre)(const placed_pair *pair, double gap, int max
         /* Small gaps are left to the barrier, which watches its own rounding. */
         estimate->mu = larger(gap, 1e-6 * program.w[ALPHA]) / program.degree;
         const bool is_near = is_near_floor(&program, estimate->mu);
-        const double length = iterations < max_iterations ? iterate(&program, estimate->mu) : 0;
+        const double length = iterations < max_iterations ? iterate(pair, &program, estimate->mu) : 0;
         if (length == 0)
             return 0;
         centrings += is_near && length == 1;

@@ -38,7 +38,8 @@ typedef struct interior_side {
 
 typedef struct interior_program {
     interior_side sides[2];
-    double w[MAX_UNKNOWNS]; /* Its x is the displacement since the start. */
+    double w[MAX_UNKNOWNS]; /* Its x is scratch: the sides hold that. */
+    double peak_alpha;      /* The greatest since the slacks were last measured. */
     int unknowns;
     int degree; /* Orthant rows plus cones. */
     double gap; /* s . z */
@@ -107,7 +108,7 @@ static inline int tightest_row(const interior_side *side, const double *w, doubl
     return face;
 }
 
-/* Sets the slacks at `w`, whose alpha is 0, and returns the least alpha that makes them feasible. */
+/* Sets the slacks at `w`, and returns how much alpha must rise to make them feasible, which may be 0 or less. */
 static inline double measure_slacks(interior_side *side, const double *w)
 {
     double least = 0;
@@ -157,6 +158,7 @@ static inline void scale_point(interior_side *side, double share, double *w)
 static inline void recentre(interior_program *program, double rise, double mu)
 {
     program->w[ALPHA] += rise;
+    program->peak_alpha = larger(program->w[ALPHA], program->peak_alpha);
     program->gap = 0;
     for (int k = 0; k < 2; k++) {
         interior_side *side = &program->sides[k];
@@ -183,6 +185,7 @@ static inline void start_program(const placed_pair *pair, interior_program *prog
     dense_zero(MAX_UNKNOWNS, program->w);
     program->unknowns = SHARED_UNKNOWNS;
     program->degree = 0;
+    program->peak_alpha = 0;
     for (int k = 0; k < 2; k++) {
         interior_side *side = &program->sides[k];
         build_side(&pair->sides[k], program->unknowns, side);
@@ -196,6 +199,26 @@ static inline void start_program(const placed_pair *pair, interior_program *prog
     for (int k = 0; k < 2; k++)
         scale_point(&program->sides[k], alpha * reach[k], program->w);
     recentre(program, 1.5 * alpha, alpha / program->degree);
+}
+
+/*
+ * Steps leave rounding errors of their own size in y and in the slacks. A thin shape starts from an alpha so much too
+ * large that they would spoil its answer, so this finds both anew, from the smaller shape's y.
+ */
+static inline void remove_drift(const placed_pair *pair, interior_program *program)
+{
+    interior_side *sides = program->sides;
+    if (pair->sides[0].shape->outer_radius <= pair->sides[1].shape->outer_radius)
+        sides[1].y = vec3_sub(sides[0].y, pair->direction);
+    else
+        sides[0].y = vec3_add(sides[1].y, pair->direction);
+    double rise = 0;
+    for (int k = 0; k < 2; k++) {
+        vec3_store(program->w, sides[k].y);
+        rise = larger(measure_slacks(&sides[k], program->w), rise);
+    }
+    program->peak_alpha = 0;
+    recentre(program, 2 * rise, 0);
 }
 
 /* A place for one more row: a new one, or else that of the slackest outside the fence. */

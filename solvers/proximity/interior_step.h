@@ -55,7 +55,8 @@ TAC_INLINE bool factor_normal_equations(int n, const interior_program *program, 
     return factor_sum(n, factor, 1e-8);
 }
 
-static void factor_by_rotations(int n, const interior_program *program, const side_step *steps, double *factor)
+__attribute__((cold, noinline)) static void factor_by_rotations(int n, const interior_program *program,
+                                                                const side_step *steps, double *factor)
 {
     double row[MAX_UNKNOWNS];
     row_factor_begin(n, factor);
@@ -71,6 +72,12 @@ static void factor_by_rotations(int n, const interior_program *program, const si
         }
     }
     row_factor_finish(n, factor);
+}
+
+TAC_INLINE double cone_step_rate(const side_step *step)
+{
+    return larger(cone_exit_rate(step->lambda, step->scaling.determinant, step->cone_ds, CONE_SIZE),
+                  cone_exit_rate(step->lambda, step->scaling.determinant, step->cone_dz, CONE_SIZE));
 }
 
 /* Fills in ds and dz from dw, and returns the rate at which they leave the cones. */
@@ -91,9 +98,7 @@ TAC_INLINE double expand_step(int n, const interior_side *restrict side, const d
         step->cone_ds[i] = dense_dot(n, step->scaled_rows[i], dw);
         step->cone_dz[i] = (is_centred ? step->cone_centring[i] : 0) - step->lambda[i] - step->cone_ds[i];
     }
-    const double determinant = step->scaling.determinant;
-    return larger(rate, larger(cone_exit_rate(step->lambda, determinant, step->cone_ds, CONE_SIZE),
-                               cone_exit_rate(step->lambda, determinant, step->cone_dz, CONE_SIZE)));
+    return larger(cone_step_rate(step), rate);
 }
 
 /* Sets v to aim each s z at mu, less the predictor's second-order term, and adds G' W^-1 v to the right-hand side. */
@@ -113,6 +118,43 @@ TAC_INLINE void add_centring(int n, const interior_side *restrict side, double m
     cone_divide(step->lambda, step->scaling.determinant, aim, CONE_SIZE, step->cone_centring);
     for (int i = 0; i < CONE_SIZE; i++)
         dense_add_scaled(n, step->cone_centring[i], step->scaled_rows[i], right);
+}
+
+/*
+ * Removes the dual residual that rounding leaves after an ill-conditioned solve, which would tilt the normal of a thin
+ * shape. It corrects dz rather than finding it anew, since that is where the digits go. Returns the new exit rate.
+ */
+__attribute__((cold, noinline)) static double refine_step(int n, const interior_program *program, const double *factor,
+                                                          side_step *steps, double *dw)
+{
+    double change[MAX_UNKNOWNS] = {[ALPHA] = -1}, rate = 0;
+    for (int k = 0; k < 2; k++) {
+        const interior_side *side = &program->sides[k];
+        for (int i = 0; i < side->row_count; i++)
+            dense_add_scaled(MAX_UNKNOWNS, side->z[i] + steps[k].dz[i], side->rows[i], change);
+        for (int i = 0; side->has_cone && i < CONE_SIZE; i++)
+            dense_add_scaled(n, steps[k].lambda[i] + steps[k].cone_dz[i], steps[k].scaled_rows[i], change);
+    }
+    cholesky_solve(n, factor, 1, change);
+    dense_add_scaled(MAX_UNKNOWNS, 1, change, dw);
+    for (int k = 0; k < 2; k++) {
+        const interior_side *side = &program->sides[k];
+        side_step *step = &steps[k];
+        for (int i = 0; i < side->row_count; i++) {
+            const double ds = dense_dot(MAX_UNKNOWNS, side->rows[i], change);
+            step->ds[i] += ds;
+            step->dz[i] -= ds * step->inverse_s[i] * side->z[i];
+        }
+        rate = larger(orthant_exit_rate(side->s, step->ds, side->row_count), rate);
+        rate = larger(orthant_exit_rate(side->z, step->dz, side->row_count), rate);
+        for (int i = 0; side->has_cone && i < CONE_SIZE; i++) {
+            const double ds = dense_dot(n, step->scaled_rows[i], change);
+            step->cone_ds[i] += ds;
+            step->cone_dz[i] -= ds;
+        }
+        rate = side->has_cone ? larger(cone_step_rate(step), rate) : rate;
+    }
+    return rate;
 }
 
 /* Returns the side's new share of the gap. */
@@ -161,7 +203,8 @@ TAC_INLINE double take_interior_step(int n, interior_program *program, double le
     double factor[MAX_UNKNOWNS * MAX_UNKNOWNS];
     for (int k = 0; k < 2; k++)
         scale_side(n, &sides[k], &steps[k]);
-    if (TAC_UNLIKELY(!factor_normal_equations(n, program, steps, factor)))
+    const bool is_ill_conditioned = !factor_normal_equations(n, program, steps, factor);
+    if (TAC_UNLIKELY(is_ill_conditioned))
         factor_by_rotations(n, program, steps, factor);
 
     double predictor[MAX_UNKNOWNS] = {[ALPHA] = -1}, rate = 1;
@@ -186,6 +229,8 @@ TAC_INLINE double take_interior_step(int n, interior_program *program, double le
     rate = reach;
     for (int k = 0; k < 2; k++)
         rate = larger(expand_step(n, &sides[k], dw, true, &steps[k]), rate);
+    if (TAC_UNLIKELY(is_ill_conditioned))
+        rate = larger(refine_step(n, program, factor, steps, dw), reach);
     const double length = reach / rate;
     program->gap = 0;
     for (int k = 0; k < 2; k++)

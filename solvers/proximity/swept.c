@@ -92,7 +92,7 @@ static swept_place likely_place(const swept_solution *solution, const tac_swept_
     if (square < 1e-290)
         return SWEPT_AT_START;
     for (swept_place place = SWEPT_AT_START; cache && place <= SWEPT_BETWEEN; place++)
-        if (cache->opaque[CACHED_PLACE] == place)
+        if (cache->opaque[CACHED_PLACE] == (double)place)
             return place;
     const double approach = -solution->pair.distance * vec3_dot(solution->pair.direction, solution->sweep);
     return approach <= 0 ? SWEPT_AT_START : approach >= square ? SWEPT_AT_END : SWEPT_BETWEEN;

@@ -44,6 +44,22 @@ Test(interior, answers_for_every_pair_without_the_finish)
             check_awkward_pairs(8, 8, check_iterations_alone);
 }
 
+/* They start from an alpha that is far too large, and the rounding of the first steps must not linger. */
+Test(interior, answers_for_two_thin_plates_without_the_finish)
+{
+    random_stream random = {6};
+    for (int round = 0; round < 20; round++) {
+        tac_shape *a = sample_shape(&random, TAC_SHAPE_BOX, 1, 3e-6),
+                  *b = sample_shape(&random, TAC_SHAPE_HULL, 1, 3e-6);
+        for (int i = 0; i < 200; i++) {
+            const tac_pair pair = awkward_pair(&random, a, b, 1);
+            check_iterations_alone(&random, &pair);
+        }
+        tac_shape_destroy(a);
+        tac_shape_destroy(b);
+    }
+}
+
 enum { MOST_ROWS = 1300 };
 
 /* Appends a row of the form h - G w, for a shape whose centre is at `centre`. */
