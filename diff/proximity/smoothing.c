@@ -251,6 +251,7 @@ tac_status tac_proximity_smooth_differentiate(const placed_pair *pair, const tac
 {
     barrier centre;
     const tac_status status = tac_barrier_solve(pair, NULL, options, &centre, result);
-    tac_barrier_differentiate(&centre, derivatives);
+    if (status != TAC_INVALID_ARGUMENT)
+        tac_barrier_differentiate(&centre, derivatives);
     return status;
 }

@@ -132,6 +132,8 @@ tac_status tac_swept_differentiate(const tac_shape *a, const tac_pose *pose_a, c
     TAC_REQUIRE_POINTER(result);
     TAC_REQUIRE_POINTER(derivatives);
     const tac_status status = tac_swept_solve(options, cache, &solution, result);
+    if (status == TAC_INVALID_ARGUMENT)
+        return status;
 
     if (solution.place == SWEPT_SMOOTHED) {
         const tac_proximity_derivatives wanted = {.gradient = derivatives->gradient, .hessian = derivatives->hessian};

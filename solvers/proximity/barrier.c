@@ -6,6 +6,9 @@
 
 enum { MAX_CORRECTIONS = 2000 };
 
+/* Between this and its reciprocal, the barrier's derivatives neither overflow nor vanish. */
+static const double widest_alpha = 1e40;
+
 static void cone_slack(const barrier_side *side, double rows[4][LOCAL_SIZE], double *slack)
 {
     const tac_conic_form *form = &side->placed->shape->conic;
@@ -69,7 +72,7 @@ static int skip_ahead(const placed_pair *pair, const tac_proximity_options *opti
         pair->sides[1].shape->conic.orthant_count > WHOLE_SET_ROWS)
         return 0;
     central_estimate estimate;
-    const double gap = options->smoothing / pair->distance;
+    const double gap = centre->final_mu * centre->degree / pair->distance;
     const int iterations = TAC_SELECT_KERNEL(tac_interior_centre)(pair, gap, options->max_iterations / 2, &estimate);
     if (iterations == 0)
         return 0;
@@ -416,12 +419,15 @@ static void write_smoothed(const placed_pair *pair, const barrier *centre, tac_p
 tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const tac_proximity_options *options,
                              barrier *centre, tac_proximity_result *result)
 {
-    start(pair, sweep, options->smoothing, centre);
+    start(pair, sweep, larger(options->smoothing, 1 / widest_alpha), centre);
+    if (!(centre->sides[0].q[LOCAL_ALPHA] <= widest_alpha))
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "with smoothing, alpha plus the smoothing of %g must be below about %g",
+                        options->smoothing, widest_alpha);
     result->iterations = skip_ahead(pair, options, centre);
     result->steps = 0;
     const tac_status status = follow_path(pair, options, centre, result);
     write_smoothed(pair, centre, result);
-    if (status == TAC_OK && !sweep && is_cut_short(centre)) {
+    if (status == TAC_OK && !sweep && is_cut_short(centre, options)) {
         proximity_solution exact;
         TAC_TRY(tac_proximity_solve(pair, options, NULL, &exact));
         result->alpha = larger(exact.scale * pair->distance - options->smoothing, result->alpha);

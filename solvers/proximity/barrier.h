@@ -43,14 +43,17 @@ typedef struct barrier {
     double factor[BARRIER_SIZE * BARRIER_SIZE]; /* Of the Hessian, for cholesky_solve(). */
 } barrier;
 
-/* Follows the central path to a gap of options->smoothing. `sweep` is b's, or NULL. Always writes the result. */
+/*
+ * Follows the central path to a gap of options->smoothing. `sweep` is b's, or NULL. It writes the result unless the
+ * status is TAC_INVALID_ARGUMENT.
+ */
 tac_status tac_barrier_solve(const placed_pair *pair, const vec3 *sweep, const tac_proximity_options *options,
                              barrier *centre, tac_proximity_result *result);
 
 /* Whether rounding ended the path early. The value must then be raised to the exact alpha less the smoothing. */
-TAC_INLINE bool is_cut_short(const barrier *centre)
+TAC_INLINE bool is_cut_short(const barrier *centre, const tac_proximity_options *options)
 {
-    return centre->mu > centre->final_mu;
+    return centre->mu > options->smoothing / centre->degree;
 }
 
 TAC_INLINE void row_entries(tac_conic_row row, double *entries)

@@ -1,4 +1,10 @@
 /* The main loop of the interior-point method: iterate until the Newton finish or the certificate proves an answer. */
+
+/* GCC would vectorise across a shape's few rows, and its shuffles cost more than the arithmetic that they save. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-vectorize")
+#endif
+
 #include "solvers/proximity/interior.h"
 #include "solvers/proximity/interior_step.h"
 

@@ -139,7 +139,9 @@ static tac_status solve_smoothed(const tac_proximity_options *options, swept_sol
 {
     tac_proximity_result smoothed;
     tac_status status = tac_barrier_solve(&solution->pair, &solution->sweep, options, &solution->centre, &smoothed);
-    if (status == TAC_OK && is_cut_short(&solution->centre)) {
+    if (status == TAC_INVALID_ARGUMENT)
+        return status;
+    if (status == TAC_OK && is_cut_short(&solution->centre, options)) {
         tac_swept_result exact = {0};
         status = solve_exactly(options, NULL, solution, &exact);
         smoothed.alpha = larger(exact.alpha - options->smoothing, smoothed.alpha);

@@ -34,7 +34,7 @@ TAC_INLINE tac_status require_swept(const tac_shape *a, const tac_pose *pose_a, 
     return tac_require_proximity_options(options);
 }
 
-/* Always writes the result. The cache may be NULL. */
+/* Writes the result unless the status is TAC_INVALID_ARGUMENT. The cache may be NULL. */
 tac_status tac_swept_solve(const tac_proximity_options *options, tac_swept_cache *cache, swept_solution *solution,
                            tac_swept_result *result);
 

@@ -55,6 +55,18 @@ Test(smoothing, too_little_to_represent_gives_alpha)
     }
 }
 
+Test(smoothing, copes_with_the_ends_of_the_range_or_refuses)
+{
+    const tac_pair pair = {plain[TAC_SHAPE_CYLINDER], plain[TAC_SHAPE_SPHERE], tac_pose_at(0, 0, 0),
+                           tac_pose_at(0, 0, 0)};
+    assert_near(smoothed(&pair, 1e-300).alpha, 0, 1e-50);
+    tac_proximity_options options = tac_proximity_default_options();
+    tac_proximity_result result = {.alpha = 7};
+    options.smoothing = 1e300;
+    assert_invalid(tac_proximity(pair.a, &pair.pose_a, pair.b, &pair.pose_b, &options, NULL, &result), "smoothing");
+    assert_near(result.alpha, 7, 0);
+}
+
 Test(smoothing, stops_at_the_limit_below_alpha)
 {
     const tac_pair pair = {plain[TAC_SHAPE_CONE], plain[TAC_SHAPE_BOX], tac_pose_at(0, 0, 0), tac_pose_at(3, 1, 2)};
