@@ -1,4 +1,5 @@
-#define TAC_ONE_LANE
+#include "solvers/proximity/scalar.h"
+
 #include "solvers/proximity/kernels.h"
 #include "solvers/proximity/search/search.h"
 

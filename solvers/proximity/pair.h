@@ -78,14 +78,18 @@ TAC_INLINE vec3 placed_offset(const placed_shape *a, const placed_shape *b)
     return vec3_add(vec3_sub(b->origin, a->origin), vec3_sub(b->lever, a->lever));
 }
 
-/* Sets the direction and distance from the two sides. Centres closer than 1e-145 m count as coincident. */
-TAC_INLINE void join_pair(placed_pair *pair)
+/* Sets the direction and the distance. Centres closer than 1e-145 m count as coincident. */
+TAC_INLINE void set_offset(placed_pair *pair, vec3 offset)
 {
-    const vec3 offset = placed_offset(&pair->sides[0], &pair->sides[1]);
     const double square = vec3_dot(offset, offset), distance = sqrt(square);
     const bool coincide = square < 1e-290;
     pair->distance = coincide ? 0 : distance;
     pair->direction = coincide ? (vec3){1, 0, 0} : vec3_scale(distance * (1 / square), offset);
+}
+
+TAC_INLINE void join_pair(placed_pair *pair)
+{
+    set_offset(pair, placed_offset(&pair->sides[0], &pair->sides[1]));
 }
 
 /* The support function about the centre, for a world direction. */

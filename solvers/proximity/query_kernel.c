@@ -1,3 +1,5 @@
+#include "solvers/proximity/scalar.h"
+
 #include "solvers/proximity/query.h"
 
 tac_status TAC_KERNEL(tac_proximity_answer)(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,
