@@ -17,6 +17,11 @@ done
 
 libraries=$folder/root/usr/lib/aarch64-linux-gnu
 search=$libraries:$libraries/openblas-pthread:$folder/root/lib/aarch64-linux-gnu
+
+# Links that installing would have made, or that point outside the root.
+ln -sf ../openblas-pthread/pkgconfig/lapack-openblas.pc "$libraries/pkgconfig/lapack.pc"
+ln -sf "$(find "$folder/root" -name libexpat.so.1)" "$libraries/libexpat.so"
+
 cat >"$folder/cross.ini" <<EOF
 [binaries]
 c = 'aarch64-linux-gnu-gcc'

@@ -26,7 +26,7 @@ diff <(nm --dynamic --defined-only --just-symbols "$prefix"/lib/libtactus.so.1 |
     <(cc -E -P -I"$prefix/include" "$prefix/include/tactus/tactus.h" | tr '\n' ' ' |
         grep -oP 'visibility\("default"\)\)\)[^(;]*\b\Ktac_\w+(?=\()' | sort)
 echo "every name in the static library starts with tac_"
-if nm --extern-only --defined-only --just-symbols "$prefix/lib/libtactus.a" | grep -vE '^(tac_|\.gomp_|$)|:$'; then
+if nm --extern-only --defined-only --just-symbols "$prefix/lib/libtactus.a" | grep -vE '^(tac_|$)|:$'; then
     exit 1
 fi
 
