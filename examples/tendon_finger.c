@@ -249,7 +249,7 @@ int main(int argc, char **argv)
     keep_off.clearance = clearance;
     keep_off.weight = 1e5;
     const tac_collision_set set = {made.model, &bar, 1, (const int[]){1, 4, 2, 4}, 2};
-    check(tac_trajectory_add_collision(reach, &set, &(tac_state_map){0}, &keep_off, &collision));
+    check(tac_trajectory_add_collision(reach, &set, NULL, &keep_off, &collision));
 
     tac_trajectory_result result;
     tac_trajectory_options options = tac_trajectory_default_options();

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h> // DBG
 
 typedef struct our_run {
     cable_problem problem;
@@ -50,13 +51,22 @@ static void peer_lap(void *context)
         simbody_solve(run->cable, run->problem->poses + k * run->problem->element_count);
 }
 
+/* The middle of our arc, in the first frame. From the workload's own hints, Simbody strays on the long chains. */
+static tac_vec3 hint_for_peer(const cable_problem *problem, int element)
+{
+    tac_cable_contact contact;
+    bench_check(tac_cable_contact_at(problem->state, element, &contact));
+    const tac_vec3 a = contact.first.point, b = contact.last.point;
+    return tac_pose_apply(tac_pose_inverse(problem->poses[element]), (tac_vec3){(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2});
+}
+
 static peer_run start_peer(const cable_problem *problem, simbody_algorithm algorithm)
 {
+    bench_check(tac_cable_solve(problem->cable, problem->poses, problem->element_count, NULL, problem->state, NULL));
     simbody_route_element *route = scratch(problem->element_count, sizeof *route);
     for (int i = 0; i < problem->element_count; i++) {
-        const tac_cable_element *element = &tac_cable_elements(problem->cable)[i];
-        const tac_surface *surface = element->surface;
-        route[i] = (simbody_route_element){surface != NULL, tac_surface_kind_of(surface), {0}, element->hint};
+        const tac_surface *surface = tac_cable_elements(problem->cable)[i].surface;
+        route[i] = (simbody_route_element){surface != NULL, tac_surface_kind_of(surface), {0}, hint_for_peer(problem, i)};
         if (surface)
             bench_check(tac_surface_parameters(surface, route[i].parameters, tac_surface_parameter_count(surface)));
     }
@@ -66,11 +76,14 @@ static peer_run start_peer(const cable_problem *problem, simbody_algorithm algor
 }
 
 /* Whether the peer finds our lengths, and reaches the path error, in every frame. */
-static bool peer_agrees(const peer_run *peer, const our_run *ours)
+static bool peer_agrees(peer_run *peer, const our_run *ours)
 {
     bool agrees = peer->cable != NULL;
+    if (agrees)
+        peer_lap(peer); /* Its first solves, from the hints, may stop at their iteration limit. */
     for (int k = 0; agrees && k < peer->problem->frame_count; k++) {
         const double length = simbody_solve(peer->cable, peer->problem->poses + k * peer->problem->element_count);
+        if (getenv("D")) printf("%d %.2e %.2e\n", k, length - ours->lengths[k], simbody_path_error(peer->cable)); // DBG
         agrees = fabs(length - ours->lengths[k]) <= 1e-7 * length &&
                  simbody_path_error(peer->cable) <= tac_cable_default_options().tolerance;
     }

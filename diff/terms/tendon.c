@@ -205,7 +205,7 @@ static tac_status add_term(tac_trajectory *trajectory, int first_knot, int last_
         term->geometries = tac_pool_copy(&term->pool, geometries, term->geometry_count, sizeof *geometries);
     description.context = term;
     description.destroy = destroy;
-    tac_status status = build(term, trajectory, map);
+    tac_status status = build(term, trajectory, map ? map : &(tac_state_map){0});
     if (status == TAC_OK)
         status = tac_trajectory_add_term(trajectory, first_knot, last_knot, &description);
     if (status != TAC_OK)
@@ -213,12 +213,10 @@ static tac_status add_term(tac_trajectory *trajectory, int first_knot, int last_
     return status;
 }
 
-static tac_status require_arguments(const tac_trajectory *trajectory, const tac_tendon *tendon,
-                                    const tac_state_map *map, const void *term)
+static tac_status require_arguments(const tac_trajectory *trajectory, const tac_tendon *tendon, const void *term)
 {
     TAC_REQUIRE_POINTER(trajectory);
     TAC_REQUIRE_POINTER(tendon);
-    TAC_REQUIRE_POINTER(map);
     TAC_REQUIRE_POINTER(term);
     return TAC_OK;
 }
@@ -226,7 +224,7 @@ static tac_status require_arguments(const tac_trajectory *trajectory, const tac_
 tac_status tac_trajectory_add_tendon_length(tac_trajectory *trajectory, int first_knot, int last_knot,
                                             tac_tendon *tendon, const tac_state_map *map, const tac_length_term *term)
 {
-    TAC_TRY(require_arguments(trajectory, tendon, map, term));
+    TAC_TRY(require_arguments(trajectory, tendon, term));
     TAC_TRY(require_finite(term->length, "length"));
     const tendon_term settings = {.tendon = tendon, .length = term->length, .sign = term->is_least ? -1 : 1};
     return add_term(trajectory, first_knot, last_knot, map, settings, NULL,
@@ -236,7 +234,7 @@ tac_status tac_trajectory_add_tendon_length(tac_trajectory *trajectory, int firs
                                .weight = term->weight,
                                .function = length_value,
                                .jacobian = length_jacobian,
-                               .hessian = map->function ? NULL : length_hessian});
+                               .hessian = map && map->function ? NULL : length_hessian});
 }
 
 static tac_status require_geometry(const tac_model *model, const tac_geometry *geometry)
@@ -251,7 +249,7 @@ tac_status tac_trajectory_add_tendon_clearance(tac_trajectory *trajectory, int f
                                                tac_tendon *tendon, const tac_state_map *map,
                                                const tac_clearance_term *term)
 {
-    TAC_TRY(require_arguments(trajectory, tendon, map, term));
+    TAC_TRY(require_arguments(trajectory, tendon, term));
     TAC_TRY(tac_require_surface_size(term->radius, "radius"));
     const int parts = tac_cable_element_count(tendon->cable) - 1;
     TAC_TRY(require_count(term->geometry_count, 1, TAC_MAX_TERM_ROWS / parts, "geometry_count"));

@@ -16,6 +16,7 @@ void tac_cable_factor(cable_path *path)
     const double neutral_pivot = clamp(4 * path->error, 1e-8, 0.02);
     path->unstable = 0;
     path->neutral = false;
+    path->hold = 1;
     path->links[0].inverse_pivot = 0;
     for (int i = 1; i < path->link_count; i++) {
         cable_link *link = &path->links[i];
@@ -36,6 +37,7 @@ void tac_cable_factor(cable_path *path)
         link->inverse_spread = 1 / spread;
         double pivot =
             (jacobi[TURN_BY_SHIFT] + jacobi[TURN_BY_TURN] * link->wavefront) * link->inverse_spread + stiffness;
+        path->hold = smaller(path->hold, pivot * link[1].length);
         const double least = neutral_pivot * smaller(stiffness, 1 / node->surface->size);
         if (TAC_UNLIKELY(!(pivot > least))) {
             stable = stable && pivot >= -least;

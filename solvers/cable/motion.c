@@ -165,10 +165,11 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
         copy_contacts(reached, trial);
         tac_cable_place(trial, path, goals, next, &options->surface);
         tac_cable_link(trial);
-        const double size = step_size(solver, reached, trial);
+        /* A weak hold could be lost and found again within one whole step. */
+        const double size = step_size(solver, reached, trial), weak_size = size / clamp(2 * reached->hold, 0.1, 1);
         stride = next - progress;
-        if (size > 1) {
-            stride *= isinf(size) ? 0.5 : larger(0.7 / size, 0.1);
+        if (weak_size > 1) {
+            stride *= isinf(size) ? 0.5 : larger(0.7 / weak_size, 0.1);
             continue;
         }
         const tac_status status = tac_cable_settle(solver, trial, size < slight ? INFINITY : 4 * options->max_turn);
@@ -183,7 +184,7 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
         if (next == 1)
             return TAC_OK;
         progress = next;
-        stride *= smaller(0.8 / size, 3);
+        stride *= smaller(0.8 / weak_size, 3);
     }
     return failure == TAC_INVALID_ARGUMENT ? failure : TAC_ITERATION_LIMIT;
 }

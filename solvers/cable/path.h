@@ -77,6 +77,7 @@ typedef struct cable_path {
     int worst;    /* The element with that error. */
     int unstable; /* The first link at which length is not a minimum, or 0. */
     bool neutral; /* The path can slide at no change of length. */
+    double hold; /* The least pivot over its stiffness, or 1. It falls to 0 as the cable comes to slip. */
 } cable_path;
 
 /* Where a node is to go. With a pace above 1 it arrives before the others. */

@@ -30,7 +30,7 @@ tac_status tac_cable_move_guides(cable_solver *solver, cable_node *obstacle, vec
     }
     for (int i = 0; i < 3; i++) {
         nodes[i][1] = *obstacle;
-        pieces[i] = (cable_path){.nodes = nodes[i], .links = links[i], .node_count = PIECE_NODES};
+        pieces[i] = (cable_path){.nodes = nodes[i], .links = links[i], .node_count = PIECE_NODES, .hold = 1};
     }
     tac_cable_link(&pieces[0]);
     tac_cable_watch(&pieces[0]);

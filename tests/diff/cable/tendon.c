@@ -137,7 +137,7 @@ Test(tendon, a_length_term_holds_the_joints_back)
     assert_ok(make_limb(&arm));
     assert_ok(make_bend(&bend));
     assert_ok(tac_tendon_evaluate(arm.tendon, (const double[]){0, 0}, &rest, NULL));
-    assert_ok(tac_trajectory_add_tendon_length(bend, 1, KNOTS - 1, arm.tendon, &(tac_state_map){0},
+    assert_ok(tac_trajectory_add_tendon_length(bend, 1, KNOTS - 1, arm.tendon, NULL,
                                                &(tac_length_term){.length = rest.length + 0.1}));
     const long allocations = allocation_count();
     assert_ok(tac_trajectory_solve(bend, NULL, NULL));
@@ -160,7 +160,7 @@ Test(tendon, a_clearance_term_keeps_the_cable_off_a_post)
     tac_geometry geometry = tac_model_default_geometry(TAC_WORLD, post);
     geometry.offset = tac_pose_at(0, 0.75, -0.7);
     const tac_clearance_term term = {.radius = 0.02, .geometries = &geometry, .geometry_count = 1};
-    assert_ok(tac_trajectory_add_tendon_clearance(bend, 1, KNOTS - 1, arm.tendon, &(tac_state_map){0}, &term));
+    assert_ok(tac_trajectory_add_tendon_clearance(bend, 1, KNOTS - 1, arm.tendon, NULL, &term));
     tac_trajectory_options options = tac_trajectory_default_options();
     options.initial_penalty = 100;
     assert_ok(tac_trajectory_solve(bend, &options, NULL));
@@ -188,7 +188,7 @@ static tac_status make_everything(void *post)
     if (status == TAC_OK)
         status = make_bend(&bend);
     if (status == TAC_OK)
-        status = tac_trajectory_add_tendon_clearance(bend, 1, 2, arm.tendon, &(tac_state_map){0},
+        status = tac_trajectory_add_tendon_clearance(bend, 1, 2, arm.tendon, NULL,
                                                      &(tac_clearance_term){NULL, 0.1, &geometry, 1, 0});
     tac_trajectory_destroy(bend);
     destroy_limb(&arm);
