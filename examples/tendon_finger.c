@@ -8,17 +8,7 @@
 #include <tactus/tendon.h>
 
 /* The finger points along x and curls down, about y. Flexor j ends after joint j; the extensor passes all three. */
-enum {
-    JOINTS = 3,
-    TENDONS = 4,
-    EXTENSOR = 3,
-    TIP = 3,
-    PAD = 2,
-    BUTTON = 3,
-    KNOTS = 61,
-    PRESS = 45,
-    SAMPLES = 13
-};
+enum { JOINTS = 3, TENDONS = 4, EXTENSOR = 3, TIP = 3, PAD = 2, BUTTON = 3, KNOTS = 61, PRESS = 45, SAMPLES = 13 };
 static const double lengths[JOINTS] = {0.045, 0.032, 0.026}, time_step = 0.02, thickness = 0.006, clearance = 0.002;
 static const double stiffness = 1000; /* Of the fingertip, in N/m. */
 static const tac_vec3 button_top = {0.066, 0, -0.055};
@@ -148,7 +138,8 @@ static void fit_extensor(finger *made)
         double after = before;
         for (int iteration = 0; iteration < 8; iteration++)
             after = fit_pulley(made, extensor, joint);
-        claim(after < 0.01 * fabs(wanted_arm(joint, 0)), "joint %d: the fit cuts the arm's worst miss from %.3f mm to %.3f, within 1%%", joint, 1e3 * before,
+        claim(after < 0.01 * fabs(wanted_arm(joint, 0)),
+              "joint %d: the fit cuts the arm's worst miss from %.3f mm to %.3f, within 1%%", joint, 1e3 * before,
               1e3 * after);
     }
     tac_tendon_destroy(extensor);
@@ -178,7 +169,8 @@ static void state_problem(const finger *made, tac_step_adapter *adapter, tac_tra
 }
 
 /* Plays the tensions with no feedback. Returns the largest miss of the force while the button is to be held. */
-static double play(const tac_model *model, const tac_trajectory *reach, tac_stepper *stepper, double force, tac_view *view)
+static double play(const tac_model *model, const tac_trajectory *reach, tac_stepper *stepper, double force,
+                   tac_view *view)
 {
     static const char *const names[TENDONS] = {"tension (N)/flexor 1", "tension (N)/flexor 2", "tension (N)/flexor 3",
                                                "tension (N)/extensor"};
@@ -203,7 +195,8 @@ static double play(const tac_model *model, const tac_trajectory *reach, tac_step
             check(tac_view_set_pose(view, bone_names[j], &pose));
         }
         check(tac_view_draw_obstacles(view, "flexor pulley", tac_stepper_cable_state(stepper, 2), 0.004, &steel));
-        check(tac_view_draw_obstacles(view, "extensor pulley", tac_stepper_cable_state(stepper, EXTENSOR), 0.008, &steel));
+        check(tac_view_draw_obstacles(view, "extensor pulley", tac_stepper_cable_state(stepper, EXTENSOR), 0.008,
+                                      &steel));
         check(tac_view_plot(view, "force on the button (N)", pressed));
         for (int t = 0; t < TENDONS; t++) {
             check(tac_view_draw_cable(view, names[t] + sizeof "tension (N)", tac_stepper_cable_state(stepper, t),

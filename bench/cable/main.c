@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h> // DBG
 
 typedef struct our_run {
     cable_problem problem;
@@ -51,43 +50,43 @@ static void peer_lap(void *context)
         simbody_solve(run->cable, run->problem->poses + k * run->problem->element_count);
 }
 
-/* The middle of our arc, in the first frame. From the workload's own hints, Simbody strays on the long chains. */
-static tac_vec3 hint_for_peer(const cable_problem *problem, int element)
-{
-    tac_cable_contact contact;
-    bench_check(tac_cable_contact_at(problem->state, element, &contact));
-    const tac_vec3 a = contact.first.point, b = contact.last.point;
-    return tac_pose_apply(tac_pose_inverse(problem->poses[element]), (tac_vec3){(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2});
-}
-
 static peer_run start_peer(const cable_problem *problem, simbody_algorithm algorithm)
 {
-    bench_check(tac_cable_solve(problem->cable, problem->poses, problem->element_count, NULL, problem->state, NULL));
     simbody_route_element *route = scratch(problem->element_count, sizeof *route);
     for (int i = 0; i < problem->element_count; i++) {
-        const tac_surface *surface = tac_cable_elements(problem->cable)[i].surface;
-        route[i] = (simbody_route_element){surface != NULL, tac_surface_kind_of(surface), {0}, hint_for_peer(problem, i)};
+        const tac_cable_element *element = &tac_cable_elements(problem->cable)[i];
+        const tac_surface *surface = element->surface;
+        route[i] = (simbody_route_element){surface != NULL, tac_surface_kind_of(surface), {0}, element->hint};
         if (surface)
             bench_check(tac_surface_parameters(surface, route[i].parameters, tac_surface_parameter_count(surface)));
     }
     /* The geodesics keep Simbody's default accuracy, which is looser than ours. */
-    return (peer_run){problem, simbody_create(route, problem->element_count, algorithm,
-                                              tac_cable_default_options().tolerance, 1e-9)};
+    return (peer_run){
+        problem, simbody_create(route, problem->element_count, algorithm, tac_cable_default_options().tolerance, 1e-9)};
 }
 
-/* Whether the peer finds our lengths, and reaches the path error, in every frame. */
-static bool peer_agrees(peer_run *peer, const our_run *ours)
+/*
+ * Whether the peer reaches the path error in every frame. Its lengths must be ours, except that from the hints of a
+ * long chain it can settle on another, longer path.
+ */
+static bool peer_converges(const char *name, peer_run *peer, const our_run *ours)
 {
-    bool agrees = peer->cable != NULL;
-    if (agrees)
-        peer_lap(peer); /* Its first solves, from the hints, may stop at their iteration limit. */
-    for (int k = 0; agrees && k < peer->problem->frame_count; k++) {
+    if (!peer->cable)
+        return false;
+    peer_lap(peer);
+    double least = INFINITY, most = -INFINITY;
+    for (int k = 0; k < peer->problem->frame_count; k++) {
         const double length = simbody_solve(peer->cable, peer->problem->poses + k * peer->problem->element_count);
-        if (getenv("D")) printf("%d %.2e %.2e\n", k, length - ours->lengths[k], simbody_path_error(peer->cable)); // DBG
-        agrees = fabs(length - ours->lengths[k]) <= 1e-7 * length &&
-                 simbody_path_error(peer->cable) <= tac_cable_default_options().tolerance;
+        if (!(length > 0 && simbody_path_error(peer->cable) <= tac_cable_default_options().tolerance))
+            return false;
+        least = fmin(least, length / ours->lengths[k] - 1);
+        most = fmax(most, length / ours->lengths[k] - 1);
     }
-    return agrees;
+    const bool is_long = peer->problem->element_count > 20;
+    bench_expect(least > -1e-7 && (most < 1e-7 || is_long), "%s: Simbody finds the same lengths", name);
+    if (most >= 1e-7)
+        bench_note("%s: Simbody settles on another path, up to %.2f%% longer", name, 100 * most);
+    return true;
 }
 
 /* Reports the faster of Simbody's two algorithms, less the time that its bodies take without a cable. */
@@ -103,12 +102,12 @@ static void time_row(const char *name, our_run *ours)
     for (int i = 0; i < SIMBODY_NO_CABLE; i++) {
         if (i == SIMBODY_MINIMUM_LENGTH && ours->problem.element_count > LONGEST_FOR_MINIMUM_LENGTH)
             continue;
-        if (peer_agrees(&peers[i], ours))
+        if (peer_converges(name, &peers[i], ours))
             jobs[job_count++] = (bench_job){peer_lap, &peers[i], frames, NULL};
         else
-            bench_note("%s: Simbody's algorithm %d does not reach the same path, and is left out", name, i);
+            bench_note("%s: Simbody's algorithm %d does not converge, and is left out", name, i);
     }
-    bench_expect(job_count > 2, "%s: Simbody finds the same lengths", name);
+    bench_expect(job_count > 2, "%s: Simbody converges", name);
 
     double times[2 + SIMBODY_NO_CABLE], fastest = INFINITY;
     bench_time_together(jobs, job_count, times);

@@ -20,6 +20,7 @@ typedef struct cable_rig {
     double size;
     tac_surface *surfaces[MAX_ELEMENTS];
     body_sway sways[MAX_ELEMENTS];
+    int slips; /* Solves that have reported one. */
     tac_cable *cable;
     tac_cable_state *state, *before, *probe;
 } cable_rig;
@@ -34,7 +35,8 @@ static void find_poses(const cable_rig *rig, double time, tac_pose *poses)
 {
     for (int i = 0; i < rig->count; i++) {
         const body_sway *sway = &rig->sways[i];
-        poses[i] = tac_pose_moved(sway->rest, swung(sway->shift, sway->rates, time), swung(sway->turn, sway->rates, 0.7 * time));
+        poses[i] = tac_pose_moved(sway->rest, swung(sway->shift, sway->rates, time),
+                                  swung(sway->turn, sway->rates, 0.7 * time));
     }
 }
 
@@ -47,10 +49,11 @@ static tac_cable_element add_element(cable_rig *rig, int i, random_stream *rando
     const double size = rig->size * (kind == TAC_SURFACE_HEIGHT_PATCH ? 1 : random_magnitude(random, 0.02, 1));
     const double roll = random_uniform(random, 0, 2 * M_PI), reach = random_uniform(random, 0, 1) * rig->size;
     const double turn = is_closed ? 4 : 0.3;
-    rig->sways[i] = (body_sway){.rest = {{7 * i * rig->size, 0, 0}, tac_quaternion_from_rotation_vector((tac_vec3){roll, 0, 0})},
-                           .shift = {reach / 2, reach, reach},
-                           .turn = {kind == TAC_SURFACE_TORUS ? 4 : turn, turn, turn},
-                           .rates = random_vec3(random, 1)};
+    rig->sways[i] =
+        (body_sway){.rest = {{7 * i * rig->size, 0, 0}, tac_quaternion_from_rotation_vector((tac_vec3){roll, 0, 0})},
+                    .shift = {reach / 2, reach, reach},
+                    .turn = {kind == TAC_SURFACE_TORUS ? 4 : turn, turn, turn},
+                    .rates = random_vec3(random, 1)};
     if (is_point)
         return tac_cable_point(i, random_vec3(random, 0.1 * rig->size));
     bench_check(make_sample_surface(kind, size, &rig->surfaces[i]));
@@ -87,13 +90,16 @@ typedef struct rig_move {
 } rig_move;
 
 /* NaN if the solve fails. */
-static double length_along(const cable_rig *rig, const rig_move *move, double fraction, tac_cable_state *state)
+static double length_along(cable_rig *rig, const rig_move *move, double fraction, tac_cable_state *state)
 {
     tac_pose poses[MAX_ELEMENTS];
     for (int i = 0; i < rig->count; i++)
         poses[i] = tac_pose_between(move->from[i], move->to[i], fraction);
     tac_cable_result result;
-    return tac_cable_solve(rig->cable, poses, rig->count, NULL, state, &result) == TAC_OK ? result.length : NAN;
+    if (tac_cable_solve(rig->cable, poses, rig->count, NULL, state, &result) != TAC_OK)
+        return NAN;
+    rig->slips += result.slipped;
+    return result.length;
 }
 
 /* A cable that stays put on its bodies changes by at most twice the way that each of them goes. */
@@ -141,7 +147,7 @@ static const char *explain_change(cable_rig *rig, const rig_move *move, double l
     }
     if (fabs(at_high - at_low) <= slope * (high - low) + 1e-8 * at_low)
         return NULL;
-    return at_high < at_low && is_about_to_slip(rig, rig->before) ? NULL : "the length jumps";
+    return at_high < at_low && rig->slips > 0 && is_about_to_slip(rig, rig->before) ? NULL : "the length jumps";
 }
 
 static const char *find_penetration(const cable_rig *rig)
@@ -160,7 +166,9 @@ static const char *find_penetration(const cable_rig *rig)
 static const char *try_move(cable_rig *rig, const rig_move *move, bool is_first, bool with_check)
 {
     bench_check(tac_cable_state_copy(rig->state, rig->before));
+    rig->slips = 0;
     const double length = length_along(rig, move, 1, rig->state);
+    const bool slipped = rig->slips > 0;
     if (isnan(length) || (with_check && tac_cable_check(rig->state, NULL) != TAC_OK))
         return tac_last_message();
     const char *fault = find_penetration(rig);
@@ -181,7 +189,10 @@ static const char *try_move(cable_rig *rig, const rig_move *move, bool is_first,
             bench_check(tac_cable_state_copy(rig->probe, rig->before));
         }
     }
-    return fault || fabs(fine - length) <= 1e-8 * length ? fault : "one move and several small ones disagree";
+    /* A falling cable has no one way down, and what it brushes on the way can decide where it ends. */
+    const bool both_slipped = slipped && rig->slips > 1;
+    return fault || both_slipped || fabs(fine - length) <= 1e-8 * length ? fault
+                                                                         : "one move and several small ones disagree";
 }
 
 long soak_cable(long count, uint64_t seed)

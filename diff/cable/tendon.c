@@ -46,10 +46,12 @@ tac_status tac_tendon_follow(tac_tendon *tendon, const joint_path *from, const d
         TAC_TRY(solve_at(tendon, trial->q, &rough, trial->state, &found));
         total.iterations = saturated_sum(total.iterations, found.iterations);
         total.steps = saturated_sum(total.steps, found.steps);
+        total.slipped = total.slipped || found.slipped;
     }
     TAC_TRY(solve_at(tendon, q, &tendon->options, trial->state, &found));
     found.iterations = saturated_sum(total.iterations, found.iterations);
     found.steps = saturated_sum(total.steps, found.steps);
+    found.slipped = total.slipped || found.slipped;
     if (result)
         *result = found;
     dense_copy(tendon->position_count, q, to->q);

@@ -24,7 +24,7 @@ extern "C" {
 /** Limits on the size of a cable. */
 enum {
     TAC_MAX_CABLE_ELEMENTS = 100000,     /**< Most elements of a route, the ends included. */
-    TAC_MAX_CABLE_POSES = 1 << 20, /**< Most poses of a solve, whether the cable uses them or not. */
+    TAC_MAX_CABLE_POSES = 1 << 20,       /**< Most poses of a solve, whether the cable uses them or not. */
     TAC_MAX_CABLE_HESSIAN_BODIES = 1024, /**< Most bodies of a cable for a clearance's Hessian, or of a tendon. */
     TAC_MAX_CABLE_POINTS = 100000000     /**< Most points of a sample or a trace. */
 };
@@ -60,6 +60,7 @@ typedef struct tac_cable_result {
     int iterations;    /**< Newton iterations, over all steps. */
     int steps;         /**< Into how many steps the move was divided. */
     bool unique;       /**< False where the cable just grazes an obstacle, or can slide at no change of length. */
+    bool slipped; /**< The cable lost its hold on the way, so its length may have dropped. False for a first path. */
 } tac_cable_result;
 
 /** The path at one element. */

@@ -74,9 +74,9 @@ TAC_API tac_cable_state *tac_tendon_state(tac_tendon *tendon);
 
 /** @name Terms of a trajectory
  * A term keeps a path for each knot. That of the first knot of its range is reached from the tendon's reference, and
- * each later one from the knot before, in joint space. The tendon is borrowed. A NULL map means that the state starts with q. A map may have layouts only if all of
- * the model's bodies are free. Adding can give TAC_TOO_LARGE or TAC_OUT_OF_MEMORY. To drive a model by a cable's
- * tension, see tac_stepper_add_cable().
+ * each later one from the knot before, in joint space. The tendon is borrowed. A NULL map means that the state starts
+ * with q. A map may have layouts only if all of the model's bodies are free. Adding can give TAC_TOO_LARGE or
+ * TAC_OUT_OF_MEMORY. To drive a model by a cable's tension, see tac_stepper_add_cable().
  * @{ */
 
 /** One row: the tendon's length less a given one. */

@@ -163,6 +163,7 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
             return failure;
         cable_path *trial = &spares[1];
         copy_contacts(reached, trial);
+        trial->slipped = reached != path && reached->slipped;
         tac_cable_place(trial, path, goals, next, &options->surface);
         tac_cable_link(trial);
         /* A weak hold could be lost and found again within one whole step. */

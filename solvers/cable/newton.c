@@ -171,6 +171,7 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
         if (isinf(path->error))
             return TAC_STALLED;
         tac_cable_factor(path);
+        path->slipped = path->slipped || path->unstable;
         if (path->error <= options->tolerance && !path->unstable && !has_rough_arc(path))
             return TAC_OK;
         if (iteration == options->max_iterations)
@@ -187,7 +188,8 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
         find_step(path, solver->step, 0);
         if (path->unstable && path->error < 1e-3)
             push_off_saddle(path, solver->step, turn);
-        const double size = tac_cable_limit_step(path, solver->step, turn, options->max_turn), error_before = path->error;
+        const double size = tac_cable_limit_step(path, solver->step, turn, options->max_turn),
+                     error_before = path->error;
         travel += size;
         if (!(travel <= max_travel))
             return TAC_STALLED;

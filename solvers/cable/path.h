@@ -77,7 +77,8 @@ typedef struct cable_path {
     int worst;    /* The element with that error. */
     int unstable; /* The first link at which length is not a minimum, or 0. */
     bool neutral; /* The path can slide at no change of length. */
-    double hold; /* The least pivot over its stiffness, or 1. It falls to 0 as the cable comes to slip. */
+    double hold;  /* The least pivot over its stiffness, or 1. It falls to 0 as the cable comes to slip. */
+    bool slipped; /* It has been unstable since the solve began. */
 } cable_path;
 
 /* Where a node is to go. With a pace above 1 it arrives before the others. */
@@ -158,7 +159,8 @@ void tac_cable_add_variations(const cable_path *path, const double *steps, link_
 void tac_cable_find_swings(const cable_path *path, link_motion *motions);
 void tac_cable_vary_errors(const cable_path *path, link_motion *motions, double *errors);
 
-/* step_limits.c. Cuts a step so that nothing turns by more than `turn` and no length goes negative. Returns its turn. */
+/* step_limits.c. Cuts a step so that nothing turns by more than `turn` and no length goes negative. Returns its turn.
+ */
 double tac_cable_limit_step(const cable_path *path, double *steps, double turn, double max_turn);
 
 /* newton.c. Settling starts from a linked path, and gives TAC_STALLED rather than turn by more than `max_travel`. */

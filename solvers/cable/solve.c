@@ -47,8 +47,10 @@ tac_status tac_cable_blame(const tac_cable *cable, int element, tac_status statu
     if (status == TAC_INVALID_ARGUMENT)
         return TAC_FAIL(status, "element %d: the path runs off the domain of the %s", element, name);
     if (status == TAC_STALLED)
-        return TAC_FAIL(status, "element %d: the path over the %s does not converge; it may run into another obstacle, or need two arcs",
-                        element, name);
+        return TAC_FAIL(
+            status,
+            "element %d: the path over the %s does not converge; it may run into another obstacle, or need two arcs",
+            element, name);
     return TAC_FAIL(status, "element %d: the path at the %s does not converge within the options' limits", element,
                     name);
 }
@@ -160,13 +162,18 @@ static tac_status find_path(cable_solver *solver, tac_cable_state *state)
         cable_path *path = &state->spares[0];
         tac_cable_clear_path(state->cable, path);
         tac_cable_place(path, path, state->goals, 1, &solver->options->surface);
-        return tac_cable_lay(solver, path, state->guides);
+        const tac_status status = tac_cable_lay(solver, path, state->guides);
+        path->slipped = false;
+        return status;
     }
     if (!has_stale_node(&state->path))
         return tac_cable_move(solver, &state->path, state->goals, state->spares);
     tac_cable_copy_path(&state->path, &state->refitted);
+    state->refitted.slipped = false;
     TAC_TRY(refit(solver, &state->refitted));
-    return tac_cable_move(solver, &state->refitted, state->goals, state->spares);
+    TAC_TRY(tac_cable_move(solver, &state->refitted, state->goals, state->spares));
+    state->spares[0].slipped = state->spares[0].slipped || state->refitted.slipped;
+    return TAC_OK;
 }
 
 static bool is_unique(const cable_path *path, double tolerance)
@@ -220,6 +227,7 @@ tac_status tac_cable_solve(const tac_cable *cable, const tac_pose *poses, int po
                                      .contact_count = count_contacts(&state->path),
                                      .iterations = solver.iterations,
                                      .steps = solver.steps,
-                                     .unique = is_unique(&state->path, chosen.tolerance)};
+                                     .unique = is_unique(&state->path, chosen.tolerance),
+                                     .slipped = state->path.slipped};
     return TAC_OK;
 }

@@ -10,7 +10,7 @@ Test(cable_motion, lifts_off_and_touches_down_as_the_top_passes_the_line)
             rig.poses[0].position.z = rig.poses[2].position.z = 1 + gaps[i];
             const tac_cable_result result = solve(&rig);
             const tac_cable_contact contact = contact_at(&rig, 1);
-            cr_assert_eq(contact.touching, gaps[i] < 0);
+            cr_assert(contact.touching == (gaps[i] < 0) && !result.slipped);
             if (contact.touching) {
                 assert_near(result.length, 8 + gaps[i] * gaps[i] / 4, fabs(pow(gaps[i], 3)) + 1e-14);
                 continue;
@@ -169,14 +169,16 @@ Test(cable_motion, slips_to_a_new_hold_when_it_loses_one)
     tac_surface *ellipsoid;
     assert_ok(tac_surface_ellipsoid(radii, &ellipsoid));
     test_rig rig = rig_with(ellipsoid, (vec3){-2, 0, 0}, &(vec3){0, 0, 1}, 1, (vec3){2, 0, 0});
+    int slips = 0;
     for (int move = 0; move < 100; move++) {
-        assert_ok(try_solve(&rig, NULL));
+        slips += solve(&rig).slipped;
         assert_ok(tac_cable_check(rig.state, NULL));
         for (int end = 0; end <= 2; end += 2) {
             const vec3 foot = vec3_multiply(radii, random_direction(&random));
             rig.poses[end].position = vec3_scale(1 + random_magnitude(&random, 1e-4, 0.5), foot);
         }
     }
+    cr_assert(slips > 5);
     destroy_rig(&rig);
 }
 

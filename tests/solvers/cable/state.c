@@ -1,6 +1,7 @@
 #include "support/sample_cable.h"
 #include "tests/solvers/cable/rig.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum { ROOM = 8192 };
@@ -33,6 +34,40 @@ Test(cable_state, copies_and_saved_states_go_on_to_the_same_bits)
     }
     tac_cable_state_destroy(others[0]);
     tac_cable_state_destroy(others[1]);
+    destroy_sample_cable(&sample);
+}
+
+typedef struct shared_solve {
+    const sample_cable *sample;
+    tac_cable_state *state;
+    tac_cable_result result;
+    tac_status status;
+} shared_solve;
+
+static void *solve_shared(void *context)
+{
+    shared_solve *job = context;
+    job->status = tac_cable_solve(job->sample->cable, job->sample->poses, SAMPLE_BODIES, NULL, job->state, &job->result);
+    return NULL;
+}
+
+Test(cable_state, threads_may_share_a_cable_and_its_surfaces)
+{
+    random_stream random = {12};
+    sample_cable sample;
+    assert_ok(make_sample_cable(&random, &sample));
+    shared_solve jobs[2] = {{.sample = &sample}, {.sample = &sample}};
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) {
+        assert_ok(tac_cable_state_create(sample.cable, &jobs[i].state));
+        cr_assert_eq(pthread_create(&threads[i], NULL, solve_shared, &jobs[i]), 0);
+    }
+    for (int i = 0; i < 2; i++) {
+        cr_assert_eq(pthread_join(threads[i], NULL), 0);
+        assert_ok(jobs[i].status);
+        assert_near(jobs[i].result.length, jobs[0].result.length, 0);
+        tac_cable_state_destroy(jobs[i].state);
+    }
     destroy_sample_cable(&sample);
 }
 
