@@ -1,8 +1,6 @@
 /* Batches of distances and manifolds. */
-#include "lib/status.h"
+#include "lib/batch_failure.h"
 #include "solvers/contact/contact.h"
-
-#include <stdio.h>
 
 enum { RUN = 64 /* Pairs that a thread takes at a time. */ };
 
@@ -14,13 +12,6 @@ typedef struct batch {
     tac_manifold_derivatives derivatives;
     tac_status (*answer)(const struct batch *b, int item);
 } batch;
-
-/* The message is copied, since it may belong to another thread. */
-typedef struct failure {
-    int item;
-    tac_status status;
-    char message[MESSAGE_CAPACITY];
-} failure;
 
 static double *slice(double *array, int item, size_t size)
 {
@@ -50,24 +41,16 @@ static tac_status answer_manifold(const batch *b, int item)
                                       (tac_manifold_result *)b->results + item, &derivatives);
 }
 
-static void answer_item(const batch *b, int item, failure *first)
+static void answer_item(const batch *b, int item, batch_failure *first)
 {
     const tac_status status = b->answer(b, item);
     if (b->statuses)
         b->statuses[item] = status;
-    if (status == TAC_OK)
-        return;
-#ifdef _OPENMP
-#pragma omp critical(tac_contact_failure)
-#endif
-    if (item < first->item) {
-        first->item = item;
-        first->status = status;
-        (void)snprintf(first->message, sizeof first->message, "%s", tac_last_message());
-    }
+    if (status != TAC_OK)
+        note_batch_failure(first, item, status);
 }
 
-static void answer_items(const batch *b, int count, int threads, failure *first)
+static void answer_items(const batch *b, int count, int threads, batch_failure *first)
 {
     const int runs = (count + RUN - 1) / RUN;
     threads = threads < runs ? threads : runs;
@@ -90,9 +73,10 @@ static tac_status answer_batch(const batch *b, int count, int threads)
         return TAC_OK;
     if (!b->pairs || !b->results)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s is NULL", b->pairs ? "results" : "pairs");
-    failure first = {.item = count};
+    batch_failure first;
+    begin_batch(&first);
     answer_items(b, count, threads, &first);
-    return first.item == count ? TAC_OK : TAC_FAIL(first.status, "pair %d: %s", first.item, first.message);
+    return end_batch(&first);
 }
 
 tac_status tac_distance_batch(const tac_pair *pairs, int pair_count, const tac_distance_options *options,

@@ -77,8 +77,9 @@ static vec3 circle_crossing(circle path, vec3 from, vec3 heading, circle fence)
 {
     const vec3 ahead = vec3_scale(sqrt((1 - path.level * path.level) / vec3_dot(heading, heading)), heading);
     const vec3 opposite = vec3_sub(vec3_scale(2 * path.level, path.axis), from);
-    const double c = larger(vec3_dot(fence.axis, from) - fence.level, 0), b = vec3_dot(fence.axis, ahead),
-                 a = vec3_dot(fence.axis, opposite) - fence.level;
+    /* The slack carries a path that only grazes the fence far enough for the two lines to cross at a real angle. */
+    const double c = larger(vec3_dot(fence.axis, from) - fence.level, 0) + 0.25 * border_slack;
+    const double b = vec3_dot(fence.axis, ahead), a = vec3_dot(fence.axis, opposite) - fence.level;
     const double root = sqrt(larger(b * b - a * c, 0));
     const double t = b < 0 ? c / (root - b) : a < 0 ? (root + b) / -a : 0;
     return vec3_unit(vec3_add_scaled(vec3_add_scaled(from, 2 * t, ahead), t * t, opposite));
@@ -218,14 +219,14 @@ TAC_INLINE double shortening(const overlap *reached, vec3 chord, double depth_be
 }
 
 /*
- * Two rises are let through. A move of next to no length that changes a feature gains the border's slack. And a move
+ * Two rises are let through. A move that changes a feature may gain the border's slack. And a move
  * along a bending valley of nearly equal normals climbs its wall, which the next step undoes.
  */
 static bool is_excusable(const descent *d, bool is_blocked, vec3 chord, double rise)
 {
     const double square = vec3_dot(chord, chord);
     if (is_blocked)
-        return square < 1e-21;
+        return square < 1e-21 || rise < 0.1 * d->pair->tolerance;
     if (is_line(d->o->touches[0].feature) || is_line(d->o->touches[1].feature) || rise > 1e-5 * d->pair->size)
         return false;
     const vec3 back = steepest_turn(d).step;

@@ -7,7 +7,7 @@
  */
 #include "solvers/contact/overlap.h"
 
-enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, SUMMIT_CAPACITY = 32 };
+enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, SUMMIT_CAPACITY = 32, MOST_LEVELS = 12 };
 
 /* The unit vectors within an angle, from 0 to pi, of an axis. */
 typedef struct cap {
@@ -417,13 +417,13 @@ typedef struct square {
     vec3 centre, u, v; /* From the centre to the middles of two edges. */
 } square;
 
-/* Finely faceted shapes can need more points than fit, but not for a small enough square. Levels are at most 12. */
+/* Finely faceted shapes can need more points than fit, but not for a small enough square.  */
 static void settle_square(search *s, square whole, int levels)
 {
     struct {
         square region;
         int levels;
-    } stack[40] = {{whole, levels}};
+    } stack[3 * MOST_LEVELS + 1] = {{whole, levels}};
     for (int count = 1; count > 0 && !s->is_over;) {
         const square region = stack[--count].region;
         const int below = stack[count].levels - 1;
@@ -444,6 +444,23 @@ static void settle_square(search *s, square whole, int levels)
     }
 }
 
+TAC_INLINE bool has_flat_core(const solid *s)
+{
+    return s->family == SOLID_POLYHEDRON || s->shape->padding > 0;
+}
+
+/* Between flat cores the splitting ends by itself. Curved ones can tie everywhere, and are split only for facets. */
+static int levels_for(const solid_pair *pair)
+{
+    if (has_flat_core(&pair->solids[0]) && has_flat_core(&pair->solids[1]))
+        return MOST_LEVELS;
+    const int corners = corner_count(&pair->solids[0]) + corner_count(&pair->solids[1]);
+    int levels = 0;
+    for (int rest = corners > 16 ? corners : 0; rest > 4 && levels < MOST_LEVELS; rest /= 4)
+        levels++;
+    return levels;
+}
+
 void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
 {
     search s;
@@ -455,9 +472,7 @@ void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
     if (s.is_over || settle(&s, NULL))
         return;
 
-    int levels = 0;
-    for (int corners = corner_count(&pair->solids[0]) + corner_count(&pair->solids[1]); corners > 16; corners /= 4)
-        levels++;
+    const int levels = levels_for(pair);
     if (levels == 0)
         descend_from_all(&s, NULL);
     /* Such ties come of symmetry, so a narrow minimum that the facets miss lies along an axis of a shape. */

@@ -65,9 +65,39 @@ static int32_t adds_most(const crowd *c, int rows, int p, int q, int r)
     return best;
 }
 
+/* The best-ranked corner on the left of a chord. */
+TAC_INLINE int32_t leftmost(const crowd *c, int rows, int from, int to)
+{
+    int32_t best = 0;
+    for (int i = 0; i < rows * CROWD_ROW; i++)
+        best = higher_rank(rank_of(twice_area(c, from, to, i), i), best);
+    return best;
+}
+
+/* Tries other diagonals from the first corner, eight or so, and takes one that spans a tenth more than those before. */
+static void widen_quadrilateral(const crowd *c, int count, int32_t least, int chosen[4])
+{
+    const int rows = (count + CROWD_ROW - 1) / CROWD_ROW, p = chosen[0];
+    float most = 0;
+    for (int i = 0; i < 4; i++)
+        most += 0.5F * fabsf(twice_area(c, chosen[i], chosen[(i + 1) % 4], chosen[(i + 2) % 4]));
+    for (int q = 0; q < count; q += rows) {
+        const int32_t left = leftmost(c, rows, p, q), right = leftmost(c, rows, q, p);
+        if (left <= least || right <= least)
+            continue;
+        const float area = twice_area(c, p, q, place_of(left)) + twice_area(c, q, p, place_of(right));
+        if (area > 1.1F * most) {
+            most = area;
+            chosen[1] = q;
+            chosen[2] = place_of(left);
+            chosen[3] = place_of(right);
+        }
+    }
+}
+
 /*
- * Keeps the deepest, the farthest from it, and twice the one that adds most area. The farthest is then chosen again by
- * area, since the two tips of a narrow patch span only half of it. Returns how many are `spacing` clear of the rest.
+ * Keeps the deepest, the farthest from it, and twice the one that adds most area. The two tips of a narrow patch span
+ * only half of it, so there it looks further. Returns how many are `spacing` clear of the rest.
  */
 TAC_INLINE int choose_spread(crowd *c, int count, float spacing, int chosen[4])
 {
@@ -84,17 +114,18 @@ TAC_INLINE int choose_spread(crowd *c, int count, float spacing, int chosen[4])
         return 1;
     const int q = chosen[1] = place_of(length);
 
-    const int32_t least = rank_of(spacing * (fabsf(c->x[q] - c->x[p]) + fabsf(c->y[q] - c->y[p])), 0);
+    const float dx = c->x[q] - c->x[p], dy = c->y[q] - c->y[p];
+    const int32_t least = rank_of(spacing * (fabsf(dx) + fabsf(dy)), 0);
     const int32_t third = adds_most(c, rows, p, q, p);
     if (third <= least)
         return 2;
-    chosen[2] = place_of(third);
-    const int32_t fourth = adds_most(c, rows, p, q, chosen[2]);
+    const int r = chosen[2] = place_of(third);
+    const int32_t fourth = adds_most(c, rows, p, q, r);
+    chosen[3] = place_of(fourth);
     if (fourth <= least)
         return 3;
-    chosen[3] = place_of(fourth);
-    const int32_t again = adds_most(c, rows, p, chosen[2], chosen[3]);
-    chosen[1] = again > least ? place_of(again) : q;
+    if (fabsf(twice_area(c, p, q, r)) < 0.45F * (dx * dx + dy * dy))
+        widen_quadrilateral(c, count, least, chosen);
     return 4;
 }
 

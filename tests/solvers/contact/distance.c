@@ -154,6 +154,22 @@ Test(distance, a_ball_in_the_middle_of_a_finely_faceted_ball_finds_the_nearest_f
     tac_shape_destroy(ball);
 }
 
+/* The normals of a cone's side form a small circle, which grazes or weaves through those of a thin plate's edges. */
+Test(distance, cones_against_thin_shapes_match_brute_force)
+{
+    random_stream random = {9};
+    for (int round = 0; round < 40; round++) {
+        specimen cone = make_sort(&random, TAC_SHAPE_CONE, 1, round % 4 < 2 ? 1 : 0.1);
+        specimen thin = make_sort(&random, round % 2 ? FINE_SORT : TAC_SHAPE_BOX, 1, 0.01);
+        for (int i = 0; i < 50; i++) {
+            const trial t = trial_of(&cone, &thin, make_trial(&random, &cone, &thin));
+            check_by_brute_force(&random, &t);
+        }
+        destroy_specimen(&cone);
+        destroy_specimen(&thin);
+    }
+}
+
 /* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
 Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
 {

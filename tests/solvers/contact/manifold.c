@@ -100,6 +100,25 @@ Test(manifold, slightly_twisted_capsules_keep_their_ends)
     assert_near(spread_of(&result), 1.5, 1e-6);
 }
 
+Test(manifold, a_narrow_patch_is_not_spanned_by_its_tips)
+{
+    vec3 points[12];
+    for (int i = 0; i < 12; i++) {
+        const double end = i & 1 ? 1 : -1, side = (i >> 2) - 1;
+        points[i] = (vec3){end * (side == 0 ? 2.1 : 2), 0.2 * side, i & 2 ? 0.1 : -0.1};
+    }
+    tac_shape *strip;
+    assert_ok(tac_shape_hull(points, 12, NULL, &strip));
+    random_stream random = {3};
+    for (int i = 0; i < 100; i++) {
+        const tac_pair pair =
+            resting(slab, level, strip, tac_quaternion_from_rotation_vector(random_vec3(&random, 1e-4)), 0, 0.01);
+        const tac_manifold_result result = manifold_of(&pair, 0, NULL);
+        cr_assert(spread_of(&result) > 0.65 * 4 * 0.4);
+    }
+    tac_shape_destroy(strip);
+}
+
 Test(manifold, a_tilted_cylinder_has_the_lowest_point_of_its_rim)
 {
     tac_pair pair = resting(slab, level, cylinder, upright, 0, 0.05);
