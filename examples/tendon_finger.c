@@ -39,7 +39,7 @@ static void build_body(finger *made)
         tac_geometry flesh = tac_model_default_geometry(j, made->shapes[j]);
         flesh.offset = tac_pose_at(lengths[j] / 2, 0, 0);
         flesh.material.stiffness = stiffness;
-        flesh.material.friction = 0; /* A tip that sticks makes the search stall. */
+        flesh.material.friction = 0.3;
         flesh.material.dissipation_time = time_step;
         check(tac_model_add_geometry(made->model, &flesh, NULL));
         check(tac_model_set_density(made->model, j, 1100));

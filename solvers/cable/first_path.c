@@ -8,8 +8,6 @@
  */
 #include "solvers/cable/path.h"
 
-#include <stdlib.h>
-
 enum { GENTLE_SWEEPS = 4, MAX_SWEEPS = 200 };
 
 /* Where an element's own cable is to be joined from before (side 0) or from after (side 1). */
@@ -22,17 +20,16 @@ static vec3 anchor_of(const cable_node *node, int side)
     return frame_to_world(&node->placement, point_between(node->from, node->to, clamp(node->dip.fraction, 0.25, 0.75)));
 }
 
-/* At first a guide goes only half way to a neighbour, so that no obstacle meets cable that belongs to another. */
-static vec3 target_of(const cable_path *path, int element, int side, bool gently, const tac_surface_options *options)
+/* Where a guide goes to join another element: all the way, or else half way if that is an obstacle too. */
+static vec3 target_of(const cable_node *node, const cable_node *other, bool half_way,
+                      const tac_surface_options *options)
 {
-    const cable_node *node = &path->nodes[element], *other = node;
-    do
-        other += side == 0 ? -1 : 1;
-    while (!gently && !other->touching);
+    const int side = other > node;
     vec3 target = anchor_of(other, 1 - side);
-    if (other->surface && gently)
+    if (other->surface && half_way)
         target = point_between(target, anchor_of(node, side), 0.5);
-    tac_cable_keep_clear(node, other->surface || abs((int)(other - node)) > 1 ? passing_height : 0, options, &target);
+    const bool is_own_point = !other->surface && (other == node - 1 || other == node + 1);
+    tac_cable_keep_clear(node, is_own_point ? 0 : passing_height, options, &target);
     return target;
 }
 
@@ -46,39 +43,58 @@ static void start_at_hint(cable_node *node, const tac_surface_options *options, 
     tac_cable_start_piece(node, start, guides);
 }
 
-/* `targets` holds this sweep's for all obstacles, if they are to move together, or else is NULL. */
-static tac_status sweep(cable_solver *solver, cable_path *path, vec3 *guides, const vec3 *targets, bool *moved)
+static tac_status move_piece(cable_solver *solver, cable_path *path, int element, vec3 *guides, const vec3 targets[2])
 {
+    const tac_status status = tac_cable_move_guides(solver, &path->nodes[element], guides + 2 * element, targets);
+    solver->culprit = element;
+    return status;
+}
+
+/* All guides go half way to their neighbours, so that no obstacle meets cable that belongs to another. */
+static tac_status sweep_gently(cable_solver *solver, cable_path *path, vec3 *guides)
+{
+    vec3 *targets = guides + 2 * path->node_count;
     for (int i = 1; i + 1 < path->node_count; i++) {
-        cable_node *node = &path->nodes[i];
-        if (!node->surface)
-            continue;
-        vec3 own[2];
-        for (int side = 0; side < 2; side++) {
-            own[side] = targets ? targets[2 * i + side] : target_of(path, i, side, false, &solver->options->surface);
-            *moved = *moved || distance_between(own[side], guides[2 * i + side]) > 1e-3 * node->surface->size;
+        const cable_node *node = &path->nodes[i];
+        for (int side = 0; node->surface && side < 2; side++)
+            targets[2 * i + side] = target_of(node, node + 2 * side - 1, true, &solver->options->surface);
+    }
+    for (int i = 1; i + 1 < path->node_count; i++) {
+        if (path->nodes[i].surface)
+            TAC_TRY(move_piece(solver, path, i, guides, targets + 2 * i));
+    }
+    return TAC_OK;
+}
+
+/* Each piece in turn is drawn to the nearest elements that the cable touches. */
+static tac_status sweep(cable_solver *solver, cable_path *path, vec3 *guides, bool *moved)
+{
+    const cable_node *before = path->nodes, *after = path->nodes;
+    *moved = false;
+    for (int i = 1; i + 1 < path->node_count; i++) {
+        const cable_node *node = &path->nodes[i];
+        while (after <= node || !after->touching)
+            after++;
+        if (node->surface) {
+            const vec3 targets[] = {target_of(node, before, false, &solver->options->surface),
+                                    target_of(node, after, false, &solver->options->surface)};
+            for (int side = 0; side < 2; side++)
+                *moved = *moved || distance_between(targets[side], guides[2 * i + side]) > 1e-3 * node->surface->size;
+            TAC_TRY(move_piece(solver, path, i, guides, targets));
         }
-        const tac_status status = tac_cable_move_guides(solver, node, guides + 2 * i, own);
-        solver->culprit = i;
-        TAC_TRY(status);
+        if (node->touching)
+            before = node;
     }
     return TAC_OK;
 }
 
 static tac_status shorten(cable_solver *solver, cable_path *path, vec3 *guides)
 {
-    const tac_surface_options *options = &solver->options->surface;
-    vec3 *targets = guides + 2 * path->node_count;
+    for (int round = 0; round < GENTLE_SWEEPS; round++)
+        TAC_TRY(sweep_gently(solver, path, guides));
     bool moved = true;
-    for (int round = 0; round < MAX_SWEEPS && (moved || round <= GENTLE_SWEEPS); round++) {
-        const bool gently = round < GENTLE_SWEEPS;
-        for (int i = 0; gently && i < 2 * path->node_count; i++) {
-            if (path->nodes[i / 2].surface)
-                targets[i] = target_of(path, i / 2, i % 2, true, options);
-        }
-        moved = false;
-        TAC_TRY(sweep(solver, path, guides, gently ? targets : NULL, &moved));
-    }
+    for (int round = 0; round < MAX_SWEEPS && moved; round++)
+        TAC_TRY(sweep(solver, path, guides, &moved));
     return TAC_OK;
 }
 
