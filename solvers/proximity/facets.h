@@ -115,11 +115,13 @@ TAC_INLINE shape_feature facet_face_exit(const tac_shape *shape, bool is_polygon
 /* The wall that keeps normal . outward <= 0. Ending within `slack` past it does not count. */
 TAC_INLINE void meet_wall(facet_wall *first, vec3 outward, vec3 from, vec3 to, double slack, int beyond)
 {
-    const double room = larger(-vec3_dot(outward, from), 0), past = vec3_dot(outward, to);
-    const double fraction = room / (room + larger(past, DBL_MIN)) + 2 * (past <= slack);
+    const double past = vec3_dot(outward, to);
+    first->highest = larger(past, first->highest);
+    if (!(past > slack))
+        return;
+    const double room = larger(-vec3_dot(outward, from), 0), fraction = room / (room + past);
     first->beyond.index = fraction < first->fraction ? beyond : first->beyond.index;
     first->fraction = smaller(fraction, first->fraction);
-    first->highest = larger(past, first->highest);
 }
 
 TAC_INLINE facet_wall polygon_wall(const tac_polygon *polygon, shape_feature feature, vec3 from, vec3 to, double slack)

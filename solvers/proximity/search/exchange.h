@@ -105,10 +105,13 @@ TAC_INLINE void keep_first(wall *first, lane_mask is_met, lane fraction, lane wh
 
 TAC_INLINE void meet_sign_change(const side *s, int axis, lane3 n, lane3 end, lane slack, wall *first)
 {
-    const lane room = lane_max(s->signs[axis] * lane3_dot(s->axes[axis], n), lane_of(0));
     const lane past = -s->signs[axis] * lane3_dot(s->axes[axis], end);
+    const lane_mask is_near = lane_less(-BORDER * lane_abs(s->signs[axis]), past);
+    if (!mask_any(is_near))
+        return;
+    const lane room = lane_max(s->signs[axis] * lane3_dot(s->axes[axis], n), lane_of(0));
     keep_first(first, lane_less(slack, 2 * past * s->half[axis]), room / (room + past), lane_of(axis));
-    first->is_near |= lane_less(-BORDER * lane_abs(s->signs[axis]), past);
+    first->is_near |= is_near;
 }
 
 /* The apex supports the normals with cosine n_x + sine |n across x| <= 0, and the rim the others. */
@@ -141,11 +144,13 @@ TAC_INLINE void meet_axis(const side *s, lane3 n, lane3 turn, wall *first)
 {
     const lane_mask on_rim = lane_less(lane_of(0), s->kind == TAC_SHAPE_CONE ? s->signs[0] : lane_abs(s->signs[0]));
     const lane inwards = -lane3_dot(s->radial, turn);
+    first->is_near |= on_rim & lane_less(s->extent, lane_of(BORDER));
+    if (!mask_any(on_rim & lane_less(0.8 * s->extent, inwards)))
+        return;
     const lane_mask to_cap = lane_less(lane_of(0), s->signs[0] * lane3_dot(s->axes[0], n)) & ~s->cap_was_tried;
     const lane room = lane_select(to_cap, s->extent, 0.8 * s->extent);
     keep_first(first, on_rim & lane_less(room, inwards), room / inwards,
                lane_select(to_cap, lane_of(WALL_CAP), lane_of(WALL_BRAKE)));
-    first->is_near |= on_rim & lane_less(s->extent, lane_of(BORDER));
 }
 
 /* A thin ellipsoid has nearly such a kink. A step stops where its bulge would have turned through a right angle. */

@@ -107,7 +107,8 @@ TAC_INLINE unsigned search_lanes(const placed_pair *const pairs[LANE_COUNT], int
     for (int steps = 1; mask_any(s.live); ++steps) {
         step t;
         measure(&s, &t);
-        adjust_trust(&s, t.range);
+        if (steps > 1)
+            adjust_trust(&s, t.range);
         test_fixed_normal(&s, &t);
         if (mask_any(s.live & ~t.is_pinned))
             find_turn(&s, &t, s.live & ~t.is_pinned);
