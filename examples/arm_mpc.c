@@ -169,14 +169,14 @@ static void write_page(const cell *c, const moment *history)
 {
     tac_view *view;
     check(tac_view_create("An arm tracks a target among moving obstacles", &view));
-    check(tac_posture_add_to_view(c->posture, view));
+    check(tac_view_add_bodies(view, c->posture));
     for (int i = 0; i < OBSTACLES; i++)
         check(tac_view_add_shape(view, c->obstacles[i].name, c->obstacles[i].shape, NULL,
                                  &(tac_view_style){.colour = 0x9aa5b1}));
     for (int t = 0; t < TICKS; t += 2) {
         check(tac_view_begin_frame(view, t * tick));
         check(tac_posture_set_positions(c->posture, history[t].q));
-        check(tac_posture_draw(c->posture, view));
+        check(tac_view_set_posture(view, c->posture));
         for (int i = 0; i < OBSTACLES; i++)
             check(tac_view_set_pose(view, c->obstacles[i].name, (tac_pose[]){obstacle_at(i, t * tick)}));
         check(tac_view_draw_points(view, "target", (tac_vec3[]){target_at(t * tick).position}, 1,

@@ -52,7 +52,7 @@ static int find_tool(const tac_model *model, const char *name)
         check(tac_model_find_body(model, name, &tool));
     for (tac_body body; !name && tool > 0; tool--) {
         check(tac_model_body(model, tool, &body));
-        if (body.joint.type == TAC_JOINT_FIXED)
+        if (body.joint.kind == TAC_JOINT_FIXED)
             break;
     }
     return tool;
@@ -77,7 +77,7 @@ static void excuse_neighbours(const job *j, const double *q)
     options.clearance = 1.5 * clearance;
     for (;;) {
         tac_joint_motion_result near;
-        check(tac_joint_motion_check(posture, q, q, &options, &near));
+        check(tac_joint_motion_verify(posture, q, q, &options, &near));
         if (near.motion.clear)
             break;
         tac_geometry a, b;

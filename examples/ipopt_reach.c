@@ -147,7 +147,7 @@ static void draw(const reach *r, const double from[N], const double to[N])
 {
     tac_view *view;
     check(tac_view_create("Inverse kinematics in Ipopt, without and with clearance", &view));
-    check(tac_posture_add_to_view(r->posture, view));
+    check(tac_view_add_bodies(view, r->posture));
     check(tac_view_draw_points(view, "target", &(tac_vec3){target[0], target[1], target[2]}, 1, NULL));
     for (int frame = 0; frame <= 20; frame++) {
         double q[N];
@@ -155,7 +155,7 @@ static void draw(const reach *r, const double from[N], const double to[N])
             q[i] = from[i] + (to[i] - from[i]) * frame / 20;
         check(tac_posture_set_positions(r->posture, q));
         check(tac_view_begin_frame(view, frame / 20.0));
-        check(tac_posture_draw(r->posture, view));
+        check(tac_view_set_posture(view, r->posture));
     }
     example_save(view);
     tac_view_destroy(view);

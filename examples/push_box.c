@@ -87,7 +87,7 @@ static void play(const tac_trajectory *push, tac_stepper *stepper, double *state
         check(tac_view_begin_frame(view, k * time_step));
         check(tac_view_set_pose(view, "finger", &finger));
         check(tac_view_set_pose(view, "box", &box));
-        check(tac_step_draw(&step, 0.05, view));
+        check(tac_view_draw_forces(view, &step, 0.05));
         check(tac_view_plot(view, "gantry force (N)/x", control[0]));
         check(tac_view_plot(view, "gantry force (N)/y", control[1]));
     }

@@ -113,7 +113,7 @@ static void record_frame(show *s, const double *q, const char *joint)
 {
     check(tac_posture_set_positions(s->posture, q));
     check(tac_view_begin_frame(s->view, 2.0 * s->frame_count++ / FRAMES_PER_JOINT));
-    check(tac_posture_draw(s->posture, s->view));
+    check(tac_view_set_posture(s->view, s->posture));
     draw_skeleton(s);
     measure_pairs(s, joint);
 }
@@ -122,7 +122,7 @@ static void record_frame(show *s, const double *q, const char *joint)
  */
 static void sweep_joint(show *s, const tac_joint *joint, double *q, int position)
 {
-    const double rest = q[position], travel = joint->type == TAC_JOINT_REVOLUTE ? M_PI : 0.5;
+    const double rest = q[position], travel = joint->kind == TAC_JOINT_REVOLUTE ? M_PI : 0.5;
     const double upper = joint->upper - rest < 1e3 ? joint->upper : rest + travel;
     const double lower = rest - joint->lower < 1e3 ? joint->lower : rest - travel;
     printf("  %-32s %9.4f to %7.4f\n", joint->name, joint->lower, joint->upper);
@@ -179,7 +179,7 @@ int main(int argc, char **argv)
     check(tac_view_create("A robot through its joints' ranges", &s.view));
     printf("%d links, %d geometries and %d velocities\n", tac_model_body_count(s.model),
            tac_model_geometry_count(s.model), tac_model_velocity_count(s.model));
-    check(tac_posture_add_to_view(s.posture, s.view));
+    check(tac_view_add_bodies(s.view, s.posture));
     list_pairs(&s);
 
     double *q = allocate(tac_model_position_count(s.model), sizeof *q);
@@ -189,7 +189,7 @@ int main(int argc, char **argv)
         const tac_joint joint = body_at(&s, b).joint;
         int position;
         check(tac_model_joint_indices(s.model, b, &position, NULL));
-        if (position >= 0 && joint.type != TAC_JOINT_FREE)
+        if (position >= 0 && joint.kind != TAC_JOINT_FREE)
             sweep_joint(&s, &joint, q, position);
     }
     const int overlapping = print_pairs(&s);

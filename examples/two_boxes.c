@@ -68,7 +68,7 @@ static void record(tac_view *view, double time, const double *state, const tac_s
         check(tac_view_plot(view, b == SINGLE ? "height (mm)/single" : "height (mm)/manifold", 1e3 * box.height));
         check(tac_view_plot(view, b == SINGLE ? "spin (rad per s)/single" : "spin (rad per s)/manifold", box.spin));
     }
-    check(tac_step_draw(step, 0.04, view));
+    check(tac_view_draw_forces(view, step, 0.04));
 }
 
 /* Whether a multiple of the period is reached at this step. */

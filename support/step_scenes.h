@@ -51,9 +51,9 @@ static inline void scene_destroy(step_scene *scene)
 }
 
 /* A body of about a kilogram, lopsided in every way. */
-static inline int scene_add_body(step_scene *scene, int parent, tac_joint_type type, tac_vec3 place, double friction)
+static inline int scene_add_body(step_scene *scene, int parent, tac_joint_kind kind, tac_vec3 place, double friction)
 {
-    tac_body body = tac_model_default_body(type);
+    tac_body body = tac_model_default_body(kind);
     body.parent = parent;
     body.mass = random_uniform(scene->random, 0.7, 1.5);
     body.centre_of_mass = random_vec3(scene->random, 0.01);
@@ -264,7 +264,7 @@ static inline tac_status change_model(tac_model *model, step_input input, const 
         scene_require(tac_model_joint_indices(model, b, NULL, &velocity));
         if (input == BY_MASS)
             body.mass += change[b];
-        if (input == BY_JOINT_FRICTION && velocity >= 0 && body.joint.type != TAC_JOINT_FREE)
+        if (input == BY_JOINT_FRICTION && velocity >= 0 && body.joint.kind != TAC_JOINT_FREE)
             body.joint.friction += change[velocity];
         status = tac_model_set_body(model, b, &body);
     }

@@ -26,7 +26,7 @@ static void store_pose(tac_pose pose, double *position, double *attitude)
 
 static void add_joint(mjSpec *spec, mjsBody *to, const tac_joint *joint, int index, bool is_actuated)
 {
-    if (joint->type == TAC_JOINT_FREE) {
+    if (joint->kind == TAC_JOINT_FREE) {
         mjs_addFreeJoint(to);
         return;
     }
@@ -34,7 +34,7 @@ static void add_joint(mjSpec *spec, mjsBody *to, const tac_joint *joint, int ind
     (void)snprintf(name, sizeof name, "joint %d", index);
     mjsJoint *added = mjs_addJoint(to, NULL);
     mjs_setName(added->element, name);
-    added->type = joint->type == TAC_JOINT_REVOLUTE ? mjJNT_HINGE : mjJNT_SLIDE;
+    added->type = joint->kind == TAC_JOINT_REVOLUTE ? mjJNT_HINGE : mjJNT_SLIDE;
     added->frictionloss = joint->friction;
     store_vec3(joint->axis, added->axis);
     if (is_actuated) {
@@ -48,7 +48,7 @@ static mjsBody *add_body(mjSpec *spec, mjsBody *parent, const tac_body *body, in
 {
     mjsBody *added = mjs_addBody(parent, NULL);
     store_pose(body->joint.placement, added->pos, added->quat);
-    if (body->joint.type == TAC_JOINT_FIXED)
+    if (body->joint.kind == TAC_JOINT_FIXED)
         return added;
     const double *inertia = body->inertia;
     added->explicitinertial = true;

@@ -13,11 +13,11 @@ static tac_status read_spring(const json_t *item, tac_sap_constraint *constraint
 
 static tac_status read_constraint(const json_t *item, int size, tac_sap_constraint *constraint)
 {
-    const char *type = text_of(item, "type");
+    const char *kind = text_of(item, "type");
     TRY(read_number(item, "w", &constraint->delassus));
-    if (strcmp(type, "contact") == 0) {
+    if (strcmp(kind, "contact") == 0) {
         double *jacobian = scratch(3 * (size_t)size, sizeof *jacobian);
-        constraint->type = TAC_SAP_CONTACT;
+        constraint->kind = TAC_SAP_CONTACT;
         constraint->jacobian = jacobian;
         TRY(read_numbers(item, "J", jacobian, 3 * size));
         TRY(read_number(item, "mu", &constraint->friction));
@@ -25,17 +25,17 @@ static tac_status read_constraint(const json_t *item, int size, tac_sap_constrai
         return read_spring(item, constraint);
     }
     TRY(read_integer(item, "dof", &constraint->index));
-    if (strcmp(type, "joint_friction") == 0) {
-        constraint->type = TAC_SAP_JOINT_FRICTION;
+    if (strcmp(kind, "joint_friction") == 0) {
+        constraint->kind = TAC_SAP_JOINT_FRICTION;
         TRY(read_number(item, "torque", &constraint->friction));
         return read_number(item, "sigma", &constraint->sigma);
     }
-    if (strcmp(type, "limit") != 0)
-        return refuse_json("the constraint type \"%s\" is unknown", type);
+    if (strcmp(kind, "limit") != 0)
+        return refuse_json("the constraint type \"%s\" is unknown", kind);
     const double sign = number_or(item, "sign", 0);
     if (sign != 1 && sign != -1)
         return refuse_json("a limit's sign must be 1 or -1");
-    constraint->type = sign > 0 ? TAC_SAP_LOWER_LIMIT : TAC_SAP_UPPER_LIMIT;
+    constraint->kind = sign > 0 ? TAC_SAP_LOWER_LIMIT : TAC_SAP_UPPER_LIMIT;
     return read_spring(item, constraint);
 }
 
@@ -61,7 +61,7 @@ static json_t *torque_columns_json(const tac_sap_problem *problem, const double 
     json_t *columns = json_array();
     double *column = scratch(problem->size, sizeof *column);
     for (int c = 0; c < problem->constraint_count; c++) {
-        if (problem->constraints[c].type != TAC_SAP_JOINT_FRICTION)
+        if (problem->constraints[c].kind != TAC_SAP_JOINT_FRICTION)
             continue;
         for (int i = 0; i < problem->size; i++)
             column[i] = by_friction[i * problem->constraint_count + c];
@@ -97,7 +97,7 @@ tac_status replay_sap(const json_t *question, json_t *answer)
     }
     json_t *impulses = json_array();
     for (int c = 0; c < problem.constraint_count; c++) {
-        const int count = problem.constraints[c].type == TAC_SAP_CONTACT ? 3 : 1;
+        const int count = problem.constraints[c].kind == TAC_SAP_CONTACT ? 3 : 1;
         json_array_append_new(impulses, numbers_json(result.impulses + 3 * c, count));
     }
     json_object_set_new(answer, "v", numbers_json(result.velocity, n));

@@ -35,7 +35,7 @@ static void set_peer_joints(const tac_model *model, const double *q, pinocchio_r
         bench_check(tac_model_body(model, b, &body));
         bench_check(tac_model_mimic(model, b, &leader, &ratio, &offset));
         bench_check(tac_model_joint_indices(model, leader, &position, &velocity));
-        if (body.joint.type == TAC_JOINT_FREE) {
+        if (body.joint.kind == TAC_JOINT_FREE) {
             for (int k = 0; k < 6; k++)
                 couplings[k] = (coupling){velocity + k, 1};
         } else if (position >= 0) {

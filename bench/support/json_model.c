@@ -10,12 +10,12 @@ static tac_status read_joint(const json_t *object, tac_joint *joint)
                                         [TAC_JOINT_REVOLUTE] = "revolute",
                                         [TAC_JOINT_PRISMATIC] = "prismatic",
                                         [TAC_JOINT_FREE] = "free"};
-    int type = 0;
-    while (strcmp(text_of(object, "type"), types[type]) != 0)
-        if (++type > TAC_JOINT_FREE)
+    int kind = 0;
+    while (strcmp(text_of(object, "type"), types[kind]) != 0)
+        if (++kind > TAC_JOINT_FREE)
             return refuse_json("\"%.40s\" is not a type of joint", text_of(object, "type"));
-    joint->type = (tac_joint_type)type;
-    if (type == TAC_JOINT_REVOLUTE || type == TAC_JOINT_PRISMATIC)
+    joint->kind = (tac_joint_kind)kind;
+    if (kind == TAC_JOINT_REVOLUTE || kind == TAC_JOINT_PRISMATIC)
         TRY(read_vec3(object, "axis", &joint->axis));
     joint->lower = number_or(object, "lower", joint->lower);
     joint->upper = number_or(object, "upper", joint->upper);

@@ -68,7 +68,7 @@ static void find_axis_rates(tac_posture *posture, const body_tree *tree)
         const screw acceleration = slides ? link->slid_acceleration : link->acceleration;
         const screw rate = screw_cross_motion(velocity, f->axis);
         screw rate_before = rate;
-        if (joint->type == TAC_JOINT_FREE && !slides)
+        if (joint->kind == TAC_JOINT_FREE && !slides)
             rate_before = screw_cross_motion(link->slid_velocity, f->axis);
         posture->axis_rates[k] = (axis_rates){
             .turning = rate.angular,

@@ -143,14 +143,14 @@ static tac_status find_turn_rates(tac_tendon *tendon, bool *carries)
         TAC_TRY(tac_model_body(tendon->model, index, &body));
         if (carries[index] && body.parent != TAC_WORLD)
             carries[body.parent] = true;
-        if (!carries[index] || body.joint.type == TAC_JOINT_FIXED || body.joint.type == TAC_JOINT_PRISMATIC)
+        if (!carries[index] || body.joint.kind == TAC_JOINT_FIXED || body.joint.kind == TAC_JOINT_PRISMATIC)
             continue;
         int leader = index, velocity;
         double multiplier = 1, offset;
-        if (body.joint.type == TAC_JOINT_REVOLUTE)
+        if (body.joint.kind == TAC_JOINT_REVOLUTE)
             TAC_TRY(tac_model_mimic(tendon->model, index, &leader, &multiplier, &offset));
         TAC_TRY(tac_model_joint_indices(tendon->model, leader, NULL, &velocity));
-        if (body.joint.type == TAC_JOINT_REVOLUTE)
+        if (body.joint.kind == TAC_JOINT_REVOLUTE)
             tendon->turn_rates[velocity] += fabs(multiplier);
         else
             vec3_store(tendon->turn_rates + velocity + 3, (vec3){1, 1, 1});

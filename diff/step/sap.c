@@ -20,10 +20,10 @@ static void fill_by_friction(const tac_sap_problem *problem, const tac_sap_works
     const int count = problem->constraint_count;
     dense_zero(system->size * count, F_p);
     for (int c = 0; c < count; c++) {
-        if (problem->constraints[c].type == TAC_SAP_CONTACT) {
+        if (problem->constraints[c].kind == TAC_SAP_CONTACT) {
             const sap_patch *patch = &system->patches[workspace->slots[c]];
             subtract_patch_impulse(patch, patch_wrench(patch, patch_impulse_by_friction(patch)), F_p + c, count);
-        } else if (problem->constraints[c].type == TAC_SAP_JOINT_FRICTION) {
+        } else if (problem->constraints[c].kind == TAC_SAP_JOINT_FRICTION) {
             const sap_row *row = &system->rows[workspace->slots[c]];
             F_p[row->velocity * count + c] =
                 -problem->time_step * friction_by_bound(row->hessian, system->velocity[row->velocity]);
@@ -38,7 +38,7 @@ static void fill_by_distance(const tac_sap_problem *problem, const tac_sap_works
     const int count = problem->constraint_count;
     dense_zero(system->size * count, F_p);
     for (int c = 0; c < count; c++) {
-        if (problem->constraints[c].type == TAC_SAP_CONTACT) {
+        if (problem->constraints[c].kind == TAC_SAP_CONTACT) {
             const sap_patch *patch = &system->patches[workspace->slots[c]];
             const screw approach = {.linear = vec3_scale(-patch->target_rate, patch->normal)};
             subtract_patch_impulse(patch, patch_resistance(patch, approach), F_p + c, count);

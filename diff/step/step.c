@@ -55,7 +55,7 @@ static void advance_positions(const tac_stepper *stepper, const partial_sink *si
     for (int v = 0; is_by_state && v < n; v++)
         positions[v * width + v] += 1;
     for (int l = 1; l < stepper->model->link_count; l++) {
-        if (stepper->model->links[l].type != TAC_JOINT_FREE)
+        if (stepper->model->links[l].kind != TAC_JOINT_FREE)
             continue;
         const int v = stepper->model->links[l].velocity + 3;
         const turn_rates turn = rates_of_turn(stepper->system.velocity + v, h);
@@ -161,7 +161,7 @@ static void retreat_positions(tac_stepper *stepper)
     for (int v = 0; v < n; v++)
         stepper->adjoint[v] = by_velocity[v] + h * by_position[v];
     for (int l = 1; l < stepper->model->link_count; l++) {
-        if (stepper->model->links[l].type != TAC_JOINT_FREE)
+        if (stepper->model->links[l].kind != TAC_JOINT_FREE)
             continue;
         const int v = stepper->model->links[l].velocity + 3;
         const turn_rates turn = rates_of_turn(stepper->system.velocity + v, h);

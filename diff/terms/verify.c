@@ -18,8 +18,8 @@ static tac_status check_pair(const tac_collision *collision, int knot, int pair,
             ends[side] = &collision->timetables[index][knot + 1];
         }
     }
-    return tac_posture_check_pair_motion(set->posture, collision->start.q, collision->displacement, &geometries[0],
-                                         &geometries[1], ends, options, result);
+    return tac_posture_verify_pair_motion(set->posture, collision->start.q, collision->displacement, &geometries[0],
+                                          &geometries[1], ends, options, result);
 }
 
 /* Puts the step's earliest failure, if it has one, in a verdict that is still clear. */

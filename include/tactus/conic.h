@@ -18,7 +18,7 @@ extern "C" {
 
 /** Limits of the conic solver. */
 enum {
-    TAC_MAX_CONIC_MEGABYTES = 2048 /**< Of workspace: enough for 3,000 variables and 6,000 rows. */
+    TAC_MAX_CONIC_MIB = 2048 /**< Mebibytes of workspace: enough for 3,000 variables and 6,000 rows. */
 };
 
 /** A solver for programs of one size, with its workspace and its last solution. One thread uses it at a time. */
@@ -92,7 +92,7 @@ TAC_API tac_conic_options tac_conic_default_options(void);
 
 /**
  * Makes a solver. No later call allocates. Free it with tac_conic_destroy().
- * @retval TAC_TOO_LARGE The workspace would pass #TAC_MAX_CONIC_MEGABYTES; nothing was allocated.
+ * @retval TAC_TOO_LARGE The workspace would pass #TAC_MAX_CONIC_MIB; nothing was allocated.
  */
 TAC_API tac_status tac_conic_create(const tac_conic_sizes *sizes, tac_conic **solver);
 
@@ -135,7 +135,7 @@ TAC_API tac_status tac_conic_forward(tac_conic *solver, const tac_conic_data *di
 TAC_API tac_status tac_conic_reverse(tac_conic *solver, const double *dL_dx, const double *dL_dy, const double *dL_dz,
                                      const tac_conic_gradient *gradient);
 
-/** A `log` callback that prints a table to the `FILE *` given as its context. */
+/** A `log` callback that prints a table to the `FILE *` given as its context, or to standard output if that is NULL. */
 TAC_API void tac_conic_print_iteration(void *file, const tac_conic_iteration *iteration);
 
 #ifdef __cplusplus

@@ -32,8 +32,8 @@ typedef struct tac_joint_motion_result {
  * @retval TAC_ITERATION_LIMIT,TAC_STALLED Nothing is known of the pair from `time` on, and `clear` is false.
  * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range.
  */
-TAC_API tac_status tac_joint_motion_check(tac_posture *posture, const double *from, const double *to,
-                                          const tac_motion_options *options, tac_joint_motion_result *result);
+TAC_API tac_status tac_joint_motion_verify(tac_posture *posture, const double *from, const double *to,
+                                           const tac_motion_options *options, tac_joint_motion_result *result);
 
 #ifdef __cplusplus
 }

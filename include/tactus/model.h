@@ -37,7 +37,7 @@ enum {
 };
 
 /** How a body moves in its parent. */
-typedef enum tac_joint_type {
+typedef enum tac_joint_kind {
     TAC_JOINT_FIXED,     /**< No coordinates. */
     TAC_JOINT_REVOLUTE,  /**< An angle about the axis. */
     TAC_JOINT_PRISMATIC, /**< A distance along the axis. */
@@ -47,12 +47,12 @@ typedef enum tac_joint_type {
      * which for a body placed at the world's origin are the world's.
      */
     TAC_JOINT_FREE,
-} tac_joint_type;
+} tac_joint_kind;
 
 /** A joint. The fields from `axis` on matter for revolute (rad, N m) and prismatic (m, N) joints only. */
 typedef struct tac_joint {
     const char *name;     /**< Unique among joints, or NULL. */
-    tac_joint_type type;  /**< Its kind. */
+    tac_joint_kind kind;  /**< Its kind. */
     tac_pose placement;   /**< The body's frame in its parent's when the joint is at zero. */
     tac_vec3 axis;        /**< In the body's frame and through its origin; any length but zero. */
     double lower;         /**< Least position; may be -INFINITY. */
@@ -107,8 +107,8 @@ typedef struct tac_posture tac_posture;
  * Names are copied. Those that a getter returns last as long as the model. An `index` output may be NULL.
  * @{ */
 
-/** A massless, nameless body at the world's origin, on a joint of this type along z, unlimited and lossless. */
-TAC_API tac_body tac_model_default_body(tac_joint_type type);
+/** A massless, nameless body at the world's origin, on a joint of this kind along z, unlimited and lossless. */
+TAC_API tac_body tac_model_default_body(tac_joint_kind kind);
 
 /** This shape at this body's origin: friction 0.5, stiffness 1e6 N/m, dissipation time 0.1 s, manifold contact. */
 TAC_API tac_geometry tac_model_default_geometry(int body, const tac_shape *shape);
@@ -168,7 +168,7 @@ TAC_API tac_status tac_model_find_joint(const tac_model *model, const char *name
 /** Reads a body. */
 TAC_API tac_status tac_model_body(const tac_model *model, int index, tac_body *body);
 
-/** Changes a body's mass properties and joint. Its parent and the joint's type must stay as they are. */
+/** Changes a body's mass properties and joint. Its parent and the joint's kind must stay as they are. */
 TAC_API tac_status tac_model_set_body(tac_model *model, int index, const tac_body *body);
 
 /** Gives a body the mass properties of its geometries as solids of this density (kg/m^3); overlaps count twice. */
@@ -297,10 +297,10 @@ TAC_API tac_status tac_posture_differentiate_forward_dynamics(tac_posture *postu
  * @{ */
 
 /** Adds each body that has geometries to a view, as they are now. @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY */
-TAC_API tac_status tac_posture_add_to_view(const tac_posture *posture, tac_view *view);
+TAC_API tac_status tac_view_add_bodies(tac_view *view, const tac_posture *posture);
 
 /** Moves those bodies, in the view's current frame, to where they are now. @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY */
-TAC_API tac_status tac_posture_draw(const tac_posture *posture, tac_view *view);
+TAC_API tac_status tac_view_set_posture(tac_view *view, const tac_posture *posture);
 
 /** @} */
 /** @name From poses to joints

@@ -20,16 +20,16 @@ enum {
 };
 
 /** What a constraint models. */
-typedef enum tac_sap_constraint_type {
+typedef enum tac_sap_constraint_kind {
     TAC_SAP_CONTACT,       /**< A compliant point contact with Coulomb friction; three impulses. */
     TAC_SAP_LOWER_LIMIT,   /**< A stop that pushes one velocity up; one impulse, at least 0. */
     TAC_SAP_UPPER_LIMIT,   /**< A stop that pushes one velocity down; one impulse, at least 0. */
     TAC_SAP_JOINT_FRICTION /**< Dry friction on one velocity; one impulse, of either sign. */
-} tac_sap_constraint_type;
+} tac_sap_constraint_kind;
 
-/** One constraint. Fields that its type does not use are ignored. */
+/** One constraint. Fields that its kind does not use are ignored. */
 typedef struct tac_sap_constraint {
-    tac_sap_constraint_type type; /**< What it models. */
+    tac_sap_constraint_kind kind; /**< What it models. */
     int index;                    /**< Limits and joint friction: the velocity acted on, from 0. */
     const double *jacobian;       /**< Contacts: (3 x size); two tangents, then the normal, positive when parting. */
     double distance;              /**< Contacts and limits: the gap (m or rad), negative in overlap. */
@@ -86,7 +86,7 @@ TAC_API tac_sap_options tac_sap_default_options(void);
  * Contacts: 5e5 N/m, 0.2 s, friction 0.5, sigma 1e-3, beta 1. Limits: 1e12, one @p time_step, beta 0.1.
  * Joint friction: no torque, sigma 1e-3.
  */
-TAC_API tac_sap_constraint tac_sap_default_constraint(tac_sap_constraint_type type, double time_step);
+TAC_API tac_sap_constraint tac_sap_default_constraint(tac_sap_constraint_kind kind, double time_step);
 
 /**
  * Makes a workspace.

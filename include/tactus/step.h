@@ -164,7 +164,7 @@ TAC_API tac_vec3 tac_step_force(const tac_step_result *result, int from, int on)
  * @param view The recording.
  * @retval TAC_TOO_LARGE,TAC_OUT_OF_MEMORY
  */
-TAC_API tac_status tac_step_draw(const tac_step_result *result, double scale, tac_view *view);
+TAC_API tac_status tac_view_draw_forces(tac_view *view, const tac_step_result *result, double scale);
 
 /** @} */
 /** @name Rollouts

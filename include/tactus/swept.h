@@ -69,7 +69,7 @@ TAC_API tac_status tac_swept_differentiate(const tac_shape *a, const tac_pose *p
                                            tac_swept_cache *cache, tac_swept_result *result,
                                            const tac_swept_derivatives *derivatives);
 
-/** Settings of tac_motion_check(). */
+/** Settings of tac_motion_verify(). */
 typedef struct tac_motion_options {
     double clearance; /**< The distance that the shapes must keep, in metres, at least 0. Default 0. */
     /**
@@ -88,7 +88,7 @@ typedef struct tac_motion_result {
     int iterations;  /**< Distance queries made. */
 } tac_motion_result;
 
-/** The default settings of tac_motion_check(). */
+/** The default settings of tac_motion_verify(). */
 TAC_API tac_motion_options tac_motion_default_options(void);
 
 /**
@@ -102,9 +102,9 @@ TAC_API tac_motion_options tac_motion_default_options(void);
  * @retval TAC_ITERATION_LIMIT,TAC_STALLED Nothing is known from `time` on, and `clear` is false.
  * @retval TAC_INVALID_ARGUMENT An input is NULL, not finite or out of range.
  */
-TAC_API tac_status tac_motion_check(const tac_shape *a, const tac_pose *from_a, const tac_pose *to_a,
-                                    const tac_shape *b, const tac_pose *from_b, const tac_pose *to_b,
-                                    const tac_motion_options *options, tac_motion_result *result);
+TAC_API tac_status tac_motion_verify(const tac_shape *a, const tac_pose *from_a, const tac_pose *to_a,
+                                     const tac_shape *b, const tac_pose *from_b, const tac_pose *to_b,
+                                     const tac_motion_options *options, tac_motion_result *result);
 
 #ifdef __cplusplus
 }

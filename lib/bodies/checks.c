@@ -101,10 +101,10 @@ tac_status tac_body_check(const tac_body *body, int index)
     if (body->parent < TAC_WORLD || body->parent >= index)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its parent, %d, is neither an earlier body nor the world",
                         label.text, body->parent);
-    if ((unsigned)joint->type > TAC_JOINT_FREE)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %d is not a type of joint", label.text, (int)joint->type);
+    if ((unsigned)joint->kind > TAC_JOINT_FREE)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %d is not a kind of joint", label.text, (int)joint->kind);
     TAC_TRY(tac_check_placement(&joint->placement, label.text, "joint's placement"));
-    if (joint_velocity_count(joint->type) == 1)
+    if (joint_velocity_count(joint->kind) == 1)
         TAC_TRY(check_axial_joint(joint, label.text));
     if (!is_moderate(body->mass))
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its mass is %g", label.text, body->mass);
@@ -165,11 +165,11 @@ tac_status tac_model_check_positions(const tac_model *model, const char *name, c
     for (int l = 1; l < model->link_count; l++) {
         const model_link *link = &model->links[l];
         const int first = link->position;
-        for (int i = first; i < first + joint_position_count(link->type); i++)
+        for (int i = first; i < first + joint_position_count(link->kind); i++)
             if (!is_moderate(q[i]))
                 return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: %s[%d] is %g",
                                 tac_model_label(model, model->links[link->leader].body).text, name, i, q[i]);
-        if (link->type == TAC_JOINT_FREE &&
+        if (link->kind == TAC_JOINT_FREE &&
             !is_usable_quaternion((quaternion){q[first + 3], q[first + 4], q[first + 5], q[first + 6]}))
             return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: the quaternion at %s[%d] is zero",
                             tac_model_label(model, link->body).text, name, first + 3);

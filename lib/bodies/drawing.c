@@ -36,7 +36,7 @@ static tac_status add_part(const tac_posture *posture, const tac_geometry *geome
     return status;
 }
 
-tac_status tac_posture_add_to_view(const tac_posture *posture, tac_view *view)
+tac_status tac_view_add_bodies(tac_view *view, const tac_posture *posture)
 {
     TAC_TRY(tac_posture_check(posture));
     TAC_REQUIRE_POINTER(view);
@@ -45,7 +45,7 @@ tac_status tac_posture_add_to_view(const tac_posture *posture, tac_view *view)
     return TAC_OK;
 }
 
-tac_status tac_posture_draw(const tac_posture *posture, tac_view *view)
+tac_status tac_view_set_posture(tac_view *view, const tac_posture *posture)
 {
     TAC_TRY(tac_posture_check(posture));
     TAC_REQUIRE_POINTER(view);

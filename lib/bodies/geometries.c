@@ -123,7 +123,7 @@ bool tac_model_bodies_collide(const tac_model *model, int body_a, int body_b)
     if (rule)
         return rule->enabled;
     return later->description.parent != earlier || earlier == TAC_WORLD ||
-           later->description.joint.type == TAC_JOINT_FREE;
+           later->description.joint.kind == TAC_JOINT_FREE;
 }
 
 tac_status tac_model_collision_pairs(const tac_model *model, int *pairs, int capacity, int *count)

@@ -15,7 +15,7 @@ tac_pose tac_posture_pose_of_body(const tac_posture *posture, int body)
         return posture->links[WORLD_LINK].pose;
     const model_body *entry = &posture->model->bodies[body];
     const posture_link *link = &posture->links[entry->link];
-    return entry->description.joint.type == TAC_JOINT_FIXED ? place_in(link, &entry->in_link) : link->pose;
+    return entry->description.joint.kind == TAC_JOINT_FIXED ? place_in(link, &entry->in_link) : link->pose;
 }
 
 tac_pose tac_posture_pose_on_body(const tac_posture *posture, int body, const tac_pose *offset)
@@ -24,7 +24,7 @@ tac_pose tac_posture_pose_on_body(const tac_posture *posture, int body, const ta
         return *offset;
     const model_body *entry = &posture->model->bodies[body];
     const tac_pose in_link =
-        entry->description.joint.type == TAC_JOINT_FIXED ? tac_pose_compose(entry->in_link, *offset) : *offset;
+        entry->description.joint.kind == TAC_JOINT_FIXED ? tac_pose_compose(entry->in_link, *offset) : *offset;
     return place_in(&posture->links[entry->link], &in_link);
 }
 

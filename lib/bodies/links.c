@@ -2,7 +2,7 @@
 
 static tac_pose placement_in_parent_link(const tac_model *model, const tac_body *body)
 {
-    if (body->parent == TAC_WORLD || model->bodies[body->parent].description.joint.type != TAC_JOINT_FIXED)
+    if (body->parent == TAC_WORLD || model->bodies[body->parent].description.joint.kind != TAC_JOINT_FIXED)
         return body->joint.placement;
     return tac_pose_compose(model->bodies[body->parent].in_link, body->joint.placement);
 }
@@ -33,7 +33,7 @@ static void describe_coordinates(tac_model *model, const model_link *link)
 {
     const tac_joint *joint = &model->bodies[link->body].description.joint;
     model_coordinate *coordinates = &model->coordinates[link->velocity];
-    if (link->type != TAC_JOINT_FREE) {
+    if (link->kind != TAC_JOINT_FREE) {
         *coordinates = (model_coordinate){link->body,     link->position,  joint->lower,        joint->upper,
                                           joint->damping, joint->friction, joint->rotor_inertia};
         return;
@@ -46,8 +46,8 @@ static void append_coordinates(tac_model *model, model_link *link)
 {
     link->position = model->position_count;
     link->velocity = model->velocity_count;
-    model->position_count += joint_position_count(link->type);
-    model->velocity_count += joint_velocity_count(link->type);
+    model->position_count += joint_position_count(link->kind);
+    model->velocity_count += joint_velocity_count(link->kind);
     describe_coordinates(model, link);
 }
 
@@ -98,12 +98,12 @@ void tac_links_add_body(tac_model *model)
 {
     const int index = model->body_count - 1;
     model_body *body = &model->bodies[index];
-    const tac_joint_type type = body->description.joint.type;
+    const tac_joint_kind kind = body->description.joint.kind;
     body->link = link_of_body(model, body->description.parent);
-    if (type != TAC_JOINT_FIXED) {
+    if (kind != TAC_JOINT_FIXED) {
         const int link = model->link_count++;
         model->links[link] =
-            (model_link){.body = index, .parent = body->link, .type = type, .leader = link, .ratio = 1};
+            (model_link){.body = index, .parent = body->link, .kind = kind, .leader = link, .ratio = 1};
         body->link = link;
         append_coordinates(model, &model->links[link]);
     }

@@ -4,10 +4,10 @@
 #include "lib/bodies/links.h"
 #include "lib/status.h"
 
-tac_body tac_model_default_body(tac_joint_type type)
+tac_body tac_model_default_body(tac_joint_kind kind)
 {
     return (tac_body){.parent = TAC_WORLD,
-                      .joint = {.type = type,
+                      .joint = {.kind = kind,
                                 .placement = tac_pose_at(0, 0, 0),
                                 .axis = {0, 0, 1},
                                 .lower = -INFINITY,
@@ -54,7 +54,7 @@ static tac_body normalised(const tac_body *body)
 {
     tac_body result = *body;
     result.joint.placement.attitude = quaternion_unit(body->joint.placement.attitude);
-    if (joint_velocity_count(body->joint.type) == 1)
+    if (joint_velocity_count(body->joint.kind) == 1)
         result.joint.axis = vec3_unit(body->joint.axis);
     return result;
 }
@@ -130,7 +130,7 @@ tac_status tac_model_add_frame(tac_model *model, const char *name, int parent, c
 static tac_status check_can_mimic(const tac_model *model, int body)
 {
     TAC_TRY(tac_model_check_body_index(model, body));
-    if (joint_velocity_count(model->bodies[body].description.joint.type) == 1)
+    if (joint_velocity_count(model->bodies[body].description.joint.kind) == 1)
         return TAC_OK;
     return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: only revolute and prismatic joints can mimic or be mimicked",
                     tac_model_label(model, body).text);
@@ -227,7 +227,7 @@ tac_status tac_model_set_body(tac_model *model, int index, const tac_body *body)
     tac_body changed = *body;
     changed.name = entry->description.name;
     changed.joint.name = entry->description.joint.name;
-    if (changed.parent != entry->description.parent || changed.joint.type != entry->description.joint.type)
+    if (changed.parent != entry->description.parent || changed.joint.kind != entry->description.joint.kind)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%s: its parent and its type of joint cannot be changed",
                         tac_model_label(model, index).text);
     TAC_TRY(tac_body_check(&changed, index));

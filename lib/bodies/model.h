@@ -16,7 +16,7 @@ typedef struct model_link {
     int body;      /* the one whose joint moves the link, and whose frame it has */
     int last_body; /* none after this is part of it */
     int parent;
-    tac_joint_type type;
+    tac_joint_kind kind;
     int position; /* first entry in q: the leader's, for a mimic joint */
     int velocity; /* likewise in v */
     int leader;   /* the link that owns those entries; itself unless it mimics */
@@ -70,14 +70,14 @@ static inline int link_of_body(const tac_model *model, int body)
     return body == TAC_WORLD ? WORLD_LINK : model->bodies[body].link;
 }
 
-static inline int joint_velocity_count(tac_joint_type type)
+static inline int joint_velocity_count(tac_joint_kind kind)
 {
-    return type == TAC_JOINT_FREE ? 6 : type != TAC_JOINT_FIXED;
+    return kind == TAC_JOINT_FREE ? 6 : kind != TAC_JOINT_FIXED;
 }
 
-static inline int joint_position_count(tac_joint_type type)
+static inline int joint_position_count(tac_joint_kind kind)
 {
-    return type == TAC_JOINT_FREE ? 7 : type != TAC_JOINT_FIXED;
+    return kind == TAC_JOINT_FREE ? 7 : kind != TAC_JOINT_FIXED;
 }
 
 /* A free joint's seven positions, normalised. */

@@ -50,7 +50,7 @@ static void turn_joints(tac_posture *posture, const double *q)
     for (int l = 1; l < posture->link_count; l++) {
         const model_link *joint = &posture->model->links[l];
         quaternion turn = joint->placement.attitude;
-        if (joint->type == TAC_JOINT_REVOLUTE) {
+        if (joint->kind == TAC_JOINT_REVOLUTE) {
             const phase half = phase_of(joint_position(joint, q) / 2);
             const quaternion a = quaternion_scale(half[0], turn), b = quaternion_scale(half[1], joint->half_turned);
             turn = (quaternion){a.w + b.w, a.x + b.x, a.y + b.y, a.z + b.z};
@@ -93,11 +93,11 @@ static void place_tree(tac_posture *posture, body_tree *tree, const double *q)
         const posture_link *parent = &posture->links[joint->parent];
         posture_link *link = &posture->links[tree->links[i]];
         freedom *last = &posture->freedoms[link->last_freedom];
-        if (joint->type == TAC_JOINT_FREE) {
+        if (joint->kind == TAC_JOINT_FREE) {
             place_free_joint(joint, parent, q + joint->position, tree, link, last - 5);
             continue;
         }
-        const bool turns = joint->type == TAC_JOINT_REVOLUTE;
+        const bool turns = joint->kind == TAC_JOINT_REVOLUTE;
         link->pose = place_in(parent, &(tac_pose){joint->placement.position, link->turn});
         link->rotation = unit_quaternion_matrix(link->pose.attitude);
         const vec3 direction = mat3_apply(link->rotation, joint->axis);

@@ -9,7 +9,7 @@ tac_status tac_model_neutral_positions(const tac_model *model, double *q)
     for (int l = 1; l < model->link_count; l++) {
         const model_link *link = &model->links[l];
         const model_coordinate *coordinate = &model->coordinates[link->velocity];
-        if (link->type == TAC_JOINT_FREE)
+        if (link->kind == TAC_JOINT_FREE)
             free_pose_store(q + link->position, tac_pose_at(0, 0, 0));
         else
             q[link->position] = clamp(0, coordinate->lower, coordinate->upper);
@@ -32,11 +32,11 @@ tac_status tac_model_limits(const tac_model *model, double *lower, double *upper
         if (link->leader != l)
             continue;
         const tac_joint *joint =
-            link->type == TAC_JOINT_FREE ? &unlimited : &model->bodies[link->body].description.joint;
-        fill(lower, link->position, joint_position_count(link->type), joint->lower);
-        fill(upper, link->position, joint_position_count(link->type), joint->upper);
-        fill(max_speed, link->velocity, joint_velocity_count(link->type), joint->max_speed);
-        fill(max_effort, link->velocity, joint_velocity_count(link->type), joint->max_effort);
+            link->kind == TAC_JOINT_FREE ? &unlimited : &model->bodies[link->body].description.joint;
+        fill(lower, link->position, joint_position_count(link->kind), joint->lower);
+        fill(upper, link->position, joint_position_count(link->kind), joint->upper);
+        fill(max_speed, link->velocity, joint_velocity_count(link->kind), joint->max_speed);
+        fill(max_effort, link->velocity, joint_velocity_count(link->kind), joint->max_effort);
     }
     return TAC_OK;
 }
@@ -46,7 +46,7 @@ void tac_model_advance(const tac_model *model, const double *q, const double *v,
     for (int l = 1; l < model->link_count; l++) {
         const model_link *link = &model->links[l];
         const double *rate = v + link->velocity;
-        if (link->type == TAC_JOINT_FREE)
+        if (link->kind == TAC_JOINT_FREE)
             free_pose_store(moved + link->position,
                             tac_pose_moved(free_pose_load(q + link->position), vec3_scale(scale, vec3_load(rate)),
                                            vec3_scale(scale, vec3_load(rate + 3))));
@@ -74,7 +74,7 @@ tac_status tac_model_displacement(const tac_model *model, const double *from, co
     TAC_TRY(tac_model_check_positions(model, "to", to));
     for (int l = 1; l < model->link_count; l++) {
         const model_link *link = &model->links[l];
-        if (link->type != TAC_JOINT_FREE) {
+        if (link->kind != TAC_JOINT_FREE) {
             displacement[link->velocity] = to[link->position] - from[link->position];
             continue;
         }

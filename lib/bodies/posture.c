@@ -40,7 +40,7 @@ static tac_status measure_trees(tac_posture *posture)
         const model_link *joint = &model->links[l];
         posture_link *link = &posture->links[l];
         body_tree *tree = &posture->trees[link->tree];
-        const int count = joint_velocity_count(joint->type);
+        const int count = joint_velocity_count(joint->kind);
         tree->link_count++;
         tree->freedom_count += count;
         tree->size += joint->leader == l ? count : 0;
@@ -77,7 +77,7 @@ static void list_trees(tac_posture *posture, int *column_of_velocity)
         const model_link *joint = &model->links[l];
         body_tree *tree = &posture->trees[posture->links[l].tree];
         links[tree->links - links + tree->link_count++] = l;
-        for (int k = 0; joint->leader == l && k < joint_velocity_count(joint->type); k++) {
+        for (int k = 0; joint->leader == l && k < joint_velocity_count(joint->kind); k++) {
             column_of_velocity[joint->velocity + k] = tree->size;
             velocities[tree->first + tree->size++] = joint->velocity + k;
         }
@@ -96,7 +96,7 @@ static void number_freedoms(tac_posture *posture, const int *column_of_velocity)
     for (int l = 1; l < posture->link_count; l++) {
         const model_link *joint = &posture->model->links[l];
         body_tree *tree = &posture->trees[posture->links[l].tree];
-        const int count = joint_velocity_count(joint->type), group_size = count == 6 ? 3 : 1;
+        const int count = joint_velocity_count(joint->kind), group_size = count == 6 ? 3 : 1;
         int previous = posture->links[joint->parent].last_freedom;
         for (int k = 0; k < count; k++) {
             const int index = tree->first_freedom + tree->freedom_count++, in_group = k % group_size;

@@ -104,7 +104,7 @@ static void inverse_dynamics(tac_posture *posture, const body_tree *tree, const 
         posture_link *link = &links[tree->links[i]];
         const freedom *last = &posture->freedoms[link->last_freedom];
         screw velocity = links[joint->parent].velocity, acceleration = links[joint->parent].acceleration;
-        if (joint->type == TAC_JOINT_FREE) {
+        if (joint->kind == TAC_JOINT_FREE) {
             cross_group(last - 5, 3, v, a, &velocity, &acceleration);
             link->slid_velocity = velocity;
             link->slid_acceleration = acceleration;

@@ -29,23 +29,23 @@ static tac_status read_range(const urdf_reader *reader, const xml_element *eleme
 
 tac_status tac_urdf_read_joint(const urdf_reader *reader, const xml_element *element, tac_joint *joint)
 {
-    const char *type;
+    const char *kind;
     TAC_TRY(tac_urdf_text(reader, element, "name", &joint->name));
-    TAC_TRY(tac_urdf_text(reader, element, "type", &type));
+    TAC_TRY(tac_urdf_text(reader, element, "type", &kind));
     TAC_TRY(tac_urdf_origin(reader, element, &joint->placement));
-    const bool continuous = strcmp(type, "continuous") == 0;
-    if (continuous || strcmp(type, "revolute") == 0)
-        joint->type = TAC_JOINT_REVOLUTE;
-    else if (strcmp(type, "prismatic") == 0)
-        joint->type = TAC_JOINT_PRISMATIC;
-    else if (strcmp(type, "fixed") == 0)
-        joint->type = TAC_JOINT_FIXED;
-    else if (strcmp(type, "floating") == 0)
-        joint->type = TAC_JOINT_FREE;
+    const bool continuous = strcmp(kind, "continuous") == 0;
+    if (continuous || strcmp(kind, "revolute") == 0)
+        joint->kind = TAC_JOINT_REVOLUTE;
+    else if (strcmp(kind, "prismatic") == 0)
+        joint->kind = TAC_JOINT_PRISMATIC;
+    else if (strcmp(kind, "fixed") == 0)
+        joint->kind = TAC_JOINT_FIXED;
+    else if (strcmp(kind, "floating") == 0)
+        joint->kind = TAC_JOINT_FREE;
     else
-        return URDF_FAIL(strcmp(type, "planar") == 0 ? TAC_UNSUPPORTED : TAC_BAD_FORMAT, reader, element,
-                         "its type is \"%.40s\", not revolute, continuous, prismatic, fixed or floating", type);
-    if (joint_velocity_count(joint->type) != 1)
+        return URDF_FAIL(strcmp(kind, "planar") == 0 ? TAC_UNSUPPORTED : TAC_BAD_FORMAT, reader, element,
+                         "its type is \"%.40s\", not revolute, continuous, prismatic, fixed or floating", kind);
+    if (joint_velocity_count(joint->kind) != 1)
         return TAC_OK;
 
     const xml_element *limit = tac_xml_child(element, "limit"), *dynamics = tac_xml_child(element, "dynamics");

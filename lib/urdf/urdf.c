@@ -149,7 +149,7 @@ static tac_status part_from_neighbour(tac_model *model, const urdf_link *link)
 {
     int velocities = 0;
     for (const urdf_link *between = link; link->has_geometry && between->parent; between = between->parent) {
-        velocities += joint_velocity_count(model->bodies[between->body].description.joint.type);
+        velocities += joint_velocity_count(model->bodies[between->body].description.joint.kind);
         if (velocities > 1)
             break;
         if (between->parent->has_geometry)
@@ -160,7 +160,7 @@ static tac_status part_from_neighbour(tac_model *model, const urdf_link *link)
 
 static bool has_axis(const tac_model *model, int body)
 {
-    return body >= 0 && joint_velocity_count(model->bodies[body].description.joint.type) == 1;
+    return body >= 0 && joint_velocity_count(model->bodies[body].description.joint.kind) == 1;
 }
 
 static tac_status add_mimic(const urdf_reader *reader, const urdf_link *link)

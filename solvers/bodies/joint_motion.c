@@ -55,9 +55,9 @@ static int common_link(const tac_model *model, int a, int b)
 static double greatest_slide(const joint_line *line, const model_link *link)
 {
     const double *from = line->from + link->position, *step = line->displacement + link->velocity;
-    if (link->type == TAC_JOINT_FREE)
+    if (link->kind == TAC_JOINT_FREE)
         return larger(vec3_norm(vec3_load(from)), vec3_norm(vec3_add(vec3_load(from), vec3_load(step))));
-    if (link->type == TAC_JOINT_PRISMATIC)
+    if (link->kind == TAC_JOINT_PRISMATIC)
         return larger(fabs(link->ratio * *from + link->offset), fabs(link->ratio * (*from + *step) + link->offset));
     return 0;
 }
@@ -86,11 +86,11 @@ static moving_shape bound_motion(const joint_line *line, const tac_geometry *geo
          link = &model->links[link->parent]) {
         const double *rates = line->displacement + link->velocity;
         double sliding = 0, turning = 0, lever = vec3_norm(point);
-        if (link->type == TAC_JOINT_FREE) {
+        if (link->kind == TAC_JOINT_FREE) {
             sliding = vec3_norm(vec3_load(rates));
             turning = vec3_norm(vec3_load(rates + 3));
         } else {
-            *(link->type == TAC_JOINT_REVOLUTE ? &turning : &sliding) = fabs(link->ratio * *rates);
+            *(link->kind == TAC_JOINT_REVOLUTE ? &turning : &sliding) = fabs(link->ratio * *rates);
             lever = vec3_norm(vec3_cross(link->axis, point));
         }
         moving.speed += sliding + turning * (reach + lever);
@@ -189,10 +189,10 @@ static tac_status advance_pair(joint_line *line, const tac_geometry *a, const ta
     return TAC_OK;
 }
 
-tac_status tac_posture_check_pair_motion(tac_posture *posture, const double *from, const double *displacement,
-                                         const tac_geometry *a, const tac_geometry *b,
-                                         const tac_pose *const end_offsets[2], const tac_motion_options *options,
-                                         tac_motion_result *result)
+tac_status tac_posture_verify_pair_motion(tac_posture *posture, const double *from, const double *displacement,
+                                          const tac_geometry *a, const tac_geometry *b,
+                                          const tac_pose *const end_offsets[2], const tac_motion_options *options,
+                                          tac_motion_result *result)
 {
     joint_line line = {posture, from, displacement, *options, NAN};
     tac_geometry pair[2] = {*a, *b};
@@ -212,8 +212,8 @@ static tac_status start_line(tac_posture *posture, const double *from, const dou
     return tac_model_displacement(posture->model, from, to, posture->displacement);
 }
 
-tac_status tac_joint_motion_check(tac_posture *posture, const double *from, const double *to,
-                                  const tac_motion_options *options, tac_joint_motion_result *result)
+tac_status tac_joint_motion_verify(tac_posture *posture, const double *from, const double *to,
+                                   const tac_motion_options *options, tac_joint_motion_result *result)
 {
     TAC_REQUIRE_POINTER(result);
     joint_line line;

@@ -5,12 +5,13 @@
 #include <tactus/joint_motion.h>
 
 /*
- * As tac_joint_motion_check(), for two geometries that need not be in the model. One on TAC_WORLD moves from its offset
- * to its entry of `end_offsets`, as tac_pose_between() says, unless that entry is NULL. The posture is left anywhere.
+ * As tac_joint_motion_verify(), for two geometries that need not be in the model. One on TAC_WORLD moves from its
+ * offset to its entry of `end_offsets`, as tac_pose_between() says, unless that entry is NULL. The posture is left
+ * anywhere.
  */
-tac_status tac_posture_check_pair_motion(tac_posture *posture, const double *from, const double *displacement,
-                                         const tac_geometry *a, const tac_geometry *b,
-                                         const tac_pose *const end_offsets[2], const tac_motion_options *options,
-                                         tac_motion_result *result);
+tac_status tac_posture_verify_pair_motion(tac_posture *posture, const double *from, const double *displacement,
+                                          const tac_geometry *a, const tac_geometry *b,
+                                          const tac_pose *const end_offsets[2], const tac_motion_options *options,
+                                          tac_motion_result *result);
 
 #endif

@@ -25,12 +25,12 @@ static tac_status require_sizes(const tac_conic_sizes *sizes)
     TAC_TRY(require_count(sizes->cone_count, 0, INT32_MAX, "cone_count"));
     const double n = sizes->variable_count, rows = (double)sizes->equality_count + sizes->inequality_count;
     const double order = n + most_kept_rows(sizes);
-    const double megabytes =
+    const double mebibytes =
         sizeof(double) * (order * (order + PIVOTED_BLOCK) + n * n + 3 * n * rows + 48 * (n + rows)) / 0x1p20;
-    if (megabytes > TAC_MAX_CONIC_MEGABYTES)
+    if (mebibytes > TAC_MAX_CONIC_MIB)
         return TAC_FAIL(TAC_TOO_LARGE,
-                        "%.0f variables and %.0f rows need %.0f MB of workspace, past the limit of %d MB", n, rows,
-                        megabytes, TAC_MAX_CONIC_MEGABYTES);
+                        "%.0f variables and %.0f rows need %.0f MiB of workspace, past the limit of %d MiB", n, rows,
+                        mebibytes, TAC_MAX_CONIC_MIB);
     if (sizes->cone_count > sizes->inequality_count)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "%d cones cannot fit in %d rows", sizes->cone_count,
                         sizes->inequality_count);
@@ -256,8 +256,9 @@ tac_status tac_conic_prepare_derivatives(tac_conic *solver)
 
 void tac_conic_print_iteration(void *file, const tac_conic_iteration *iteration)
 {
-    if (!file || !iteration)
+    if (!iteration)
         return;
+    file = file ? file : stdout;
     if (iteration->iteration == 0)
         fprintf(file, "%9s %16s %9s %9s %9s\n", "iteration", "objective", "primal", "dual", "gap");
     fprintf(file, "%9d %16.8e %9.1e %9.1e %9.1e\n", iteration->iteration, iteration->objective, iteration->primal_error,

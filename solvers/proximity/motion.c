@@ -146,9 +146,9 @@ static tac_status follow_motion(const moving_shape bodies[2], const tac_motion_o
                     result->time, options->max_iterations);
 }
 
-tac_status tac_motion_check(const tac_shape *a, const tac_pose *from_a, const tac_pose *to_a, const tac_shape *b,
-                            const tac_pose *from_b, const tac_pose *to_b, const tac_motion_options *options,
-                            tac_motion_result *result)
+tac_status tac_motion_verify(const tac_shape *a, const tac_pose *from_a, const tac_pose *to_a, const tac_shape *b,
+                             const tac_pose *from_b, const tac_pose *to_b, const tac_motion_options *options,
+                             tac_motion_result *result)
 {
     const tac_motion_options settings = options ? *options : tac_motion_default_options();
     TAC_TRY(require_motion(a, from_a, to_a, b, from_b, to_b, &settings));

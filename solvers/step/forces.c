@@ -18,7 +18,7 @@ tac_vec3 tac_step_force(const tac_step_result *result, int from, int on)
     return sum;
 }
 
-tac_status tac_step_draw(const tac_step_result *result, double scale, tac_view *view)
+tac_status tac_view_draw_forces(tac_view *view, const tac_step_result *result, double scale)
 {
     TAC_REQUIRE_POINTER(result);
     TAC_REQUIRE_POINTER(view);

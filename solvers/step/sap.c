@@ -9,14 +9,14 @@ tac_sap_options tac_sap_default_options(void)
     return (tac_sap_options){.tolerance = 1e-10, .max_iterations = 100};
 }
 
-tac_sap_constraint tac_sap_default_constraint(tac_sap_constraint_type type, double time_step)
+tac_sap_constraint tac_sap_default_constraint(tac_sap_constraint_kind kind, double time_step)
 {
-    if (type == TAC_SAP_CONTACT)
+    if (kind == TAC_SAP_CONTACT)
         return (tac_sap_constraint){
-            type, .stiffness = 5e5, .dissipation_time = 0.2, .friction = 0.5, .sigma = DEFAULT_SIGMA, .beta = 1};
-    if (type == TAC_SAP_JOINT_FRICTION)
-        return (tac_sap_constraint){type, .sigma = DEFAULT_SIGMA};
-    return (tac_sap_constraint){type, .stiffness = LIMIT_STIFFNESS, .dissipation_time = time_step, .beta = LIMIT_BETA};
+            kind, .stiffness = 5e5, .dissipation_time = 0.2, .friction = 0.5, .sigma = DEFAULT_SIGMA, .beta = 1};
+    if (kind == TAC_SAP_JOINT_FRICTION)
+        return (tac_sap_constraint){kind, .sigma = DEFAULT_SIGMA};
+    return (tac_sap_constraint){kind, .stiffness = LIMIT_STIFFNESS, .dissipation_time = time_step, .beta = LIMIT_BETA};
 }
 
 tac_status tac_sap_workspace_create(int max_size, int max_constraints, tac_sap_workspace **out)
@@ -58,15 +58,15 @@ tac_status tac_sap_check_options(const tac_sap_options *options)
 
 static tac_status check_constraint(const tac_sap_constraint *constraint, int size)
 {
-    const tac_sap_constraint_type type = constraint->type;
-    const bool is_limit = type == TAC_SAP_LOWER_LIMIT || type == TAC_SAP_UPPER_LIMIT;
-    if (!is_limit && type != TAC_SAP_CONTACT && type != TAC_SAP_JOINT_FRICTION)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "type %d is unknown", (int)type);
-    if (type == TAC_SAP_CONTACT)
+    const tac_sap_constraint_kind kind = constraint->kind;
+    const bool is_limit = kind == TAC_SAP_LOWER_LIMIT || kind == TAC_SAP_UPPER_LIMIT;
+    if (!is_limit && kind != TAC_SAP_CONTACT && kind != TAC_SAP_JOINT_FRICTION)
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "kind %d is unknown", (int)kind);
+    if (kind == TAC_SAP_CONTACT)
         TAC_TRY(tac_require_finite_array(constraint->jacobian, 3 * (size_t)size, "jacobian"));
     else
         TAC_TRY(require_index(constraint->index, size, "the velocity's index"));
-    if (type != TAC_SAP_JOINT_FRICTION) {
+    if (kind != TAC_SAP_JOINT_FRICTION) {
         TAC_TRY(require_finite(constraint->distance, "distance"));
         TAC_TRY(require_positive(constraint->stiffness, "stiffness"));
         TAC_TRY(require_non_negative(constraint->dissipation_time, "dissipation_time"));
@@ -178,7 +178,7 @@ static int load_row(const tac_sap_constraint *constraint, double time_step, sap_
     const int index = constraint->index;
     const double mass = 1 / (constraint->delassus > 0 ? constraint->delassus : system->inverse_diagonal[index]);
     system->rows[system->row_count] =
-        constraint->type == TAC_SAP_JOINT_FRICTION
+        constraint->kind == TAC_SAP_JOINT_FRICTION
             ? friction_row(index, time_step * constraint->friction, constraint->sigma, mass)
             : limit_row(index, constraint_sign(constraint), constraint->distance, spring_of(constraint, time_step),
                         mass);
@@ -221,7 +221,7 @@ static void load_constraints(const tac_sap_problem *problem, tac_sap_workspace *
     system->row_count = system->patch_count = 0;
     for (int c = 0; c < problem->constraint_count; c++) {
         const tac_sap_constraint *constraint = &problem->constraints[c];
-        workspace->slots[c] = constraint->type == TAC_SAP_CONTACT
+        workspace->slots[c] = constraint->kind == TAC_SAP_CONTACT
                                   ? load_contact(constraint, problem->time_step, system, &free_columns)
                                   : load_row(constraint, problem->time_step, system);
     }
@@ -247,7 +247,7 @@ static void keep_solution(const tac_sap_problem *problem, tac_sap_workspace *wor
         const tac_sap_constraint *constraint = &problem->constraints[c];
         const int slot = workspace->slots[c];
         vec3_store(workspace->impulses + 3 * c,
-                   constraint->type == TAC_SAP_CONTACT
+                   constraint->kind == TAC_SAP_CONTACT
                        ? quad3_lane(system->patches[slot].impulse, 0)
                        : (vec3){constraint_sign(constraint) * system->rows[slot].impulse, 0, 0});
     }

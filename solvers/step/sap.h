@@ -22,7 +22,7 @@ struct tac_sap_workspace {
 /* -1 for an upper limit, whose row pushes the other way, and otherwise 1. */
 static inline double constraint_sign(const tac_sap_constraint *constraint)
 {
-    return constraint->type == TAC_SAP_UPPER_LIMIT ? -1 : 1;
+    return constraint->kind == TAC_SAP_UPPER_LIMIT ? -1 : 1;
 }
 
 #endif

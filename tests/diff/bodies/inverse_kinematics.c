@@ -27,7 +27,7 @@ static bool is_clear(tac_posture *posture, const double *q, double clearance, ta
     tac_motion_options options = tac_motion_default_options();
     options.clearance = clearance;
     tac_joint_motion_result result;
-    assert_ok(tac_joint_motion_check(posture, q, q, &options, &result));
+    assert_ok(tac_joint_motion_verify(posture, q, q, &options, &result));
     assert_ok(tac_posture_body_pose(posture, TOOL, tool));
     return result.motion.clear;
 }

@@ -5,14 +5,14 @@
 #include <tactus/model_terms.h>
 #include <tactus/step.h>
 
-static void heavy_arm(world *w, tac_joint_type base)
+static void heavy_arm(world *w, tac_joint_kind base)
 {
     world_with_arm(w, base);
     for (int i = 0; i < 3; i++) {
         assert_ok(tac_model_set_density(w->model, i, 100));
         tac_body body;
         assert_ok(tac_model_body(w->model, i, &body));
-        if (body.joint.type == TAC_JOINT_FREE)
+        if (body.joint.kind == TAC_JOINT_FREE)
             continue;
         body.joint.damping = 0.3;
         body.joint.max_speed = 1.2;

@@ -42,11 +42,11 @@ void world_of_free_bodies(world *w)
     world_add(w, "crate", TAC_WORLD, world_box(w, (tac_vec3){1, 0.6, 0.8}), (tac_pose){{0.2, 0.1, -1}, {3, 1, 1, 0}});
 }
 
-void world_with_arm(world *w, tac_joint_type base)
+void world_with_arm(world *w, tac_joint_kind base)
 {
     *w = (world){0};
     assert_ok(tac_model_create(&w->model));
-    const tac_joint_type types[3] = {base, TAC_JOINT_PRISMATIC, TAC_JOINT_REVOLUTE};
+    const tac_joint_kind types[3] = {base, TAC_JOINT_PRISMATIC, TAC_JOINT_REVOLUTE};
     const tac_vec3 axes[3] = {{0, 0, 1}, {1, 0, 0.2}, {0, 1, 0.3}};
     const char *const names[3] = {"shoulder", "slide", "wrist"};
     const tac_shape *link = world_ellipsoid(w, (tac_vec3){0.25, 0.08, 0.1});

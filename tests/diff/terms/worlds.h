@@ -27,7 +27,7 @@ void world_destroy(world *w);
 void world_of_free_bodies(world *w);
 
 /* A revolute, a prismatic and a revolute joint in a chain, with a shape on each link, and an obstacle. Four pairs. */
-void world_with_arm(world *w, tac_joint_type base);
+void world_with_arm(world *w, tac_joint_kind base);
 
 /* The state's rate is the control. */
 tac_dynamics steered(int state_size, const int *quaternions, int quaternion_count);

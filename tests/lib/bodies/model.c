@@ -17,9 +17,9 @@ static void destroy_model(void)
 
 TestSuite(model, .init = create_model, .fini = destroy_model);
 
-static int add(const char *name, tac_joint_type type, int parent)
+static int add(const char *name, tac_joint_kind kind, int parent)
 {
-    tac_body body = random_body(&(random_stream){(uint64_t)tac_model_body_count(model)}, type, parent);
+    tac_body body = random_body(&(random_stream){(uint64_t)tac_model_body_count(model)}, kind, parent);
     body.name = body.joint.name = name;
     int index;
     assert_ok(tac_model_add_body(model, &body, &index));
@@ -72,8 +72,8 @@ Test(model, bad_structure_is_refused)
     assert_invalid(tac_model_set_body(model, 0, &body), "cannot be changed");
     assert_invalid(tac_model_add_body(NULL, &body, NULL), "NULL");
     assert_invalid(tac_model_add_body(model, NULL, NULL), "NULL");
-    body = tac_model_default_body((tac_joint_type)7);
-    assert_invalid(tac_model_add_body(model, &body, NULL), "type of joint");
+    body = tac_model_default_body((tac_joint_kind)7);
+    assert_invalid(tac_model_add_body(model, &body, NULL), "kind of joint");
     assert_invalid(tac_model_add_frame(model, "hinge", 0, &body.joint.placement, NULL), "already");
     assert_invalid(tac_model_add_mimic(model, add("weld", TAC_JOINT_FIXED, 0), hinge, 1, 0), "only revolute");
     assert_invalid(tac_model_add_mimic(model, slider, hinge, NAN, 0), "multiplier");
@@ -123,7 +123,7 @@ Test(model, changing_every_body_equals_building_afresh)
     for (int b = changed.body_count - 1; b >= 0; b--) {
         tac_body body;
         assert_ok(tac_model_body(changed.model, b, &body));
-        body = random_body(&random, body.joint.type, body.parent);
+        body = random_body(&random, body.joint.kind, body.parent);
         assert_ok(tac_model_set_body(changed.model, b, &body));
     }
     for (int b = 0; b < changed.body_count; b++) {
@@ -231,11 +231,11 @@ Test(model, only_moving_bodies_move_in_a_view)
     tac_view *view;
     assert_ok(tac_posture_create(model, &posture));
     assert_ok(tac_view_create("model", &view));
-    assert_ok(tac_posture_add_to_view(posture, view));
+    assert_ok(tac_view_add_bodies(view, posture));
     assert_ok(tac_view_begin_frame(view, 0));
-    assert_ok(tac_posture_draw(posture, view));
+    assert_ok(tac_view_set_posture(view, posture));
     cr_assert_eq(tac_view_moving_count(view), 1);
-    assert_invalid(tac_posture_draw(posture, NULL), "NULL");
+    assert_invalid(tac_view_set_posture(NULL, posture), "NULL");
     tac_view_destroy(view);
     tac_posture_destroy(posture);
     tac_shape_destroy(ball);

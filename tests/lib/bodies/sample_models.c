@@ -2,9 +2,9 @@
 
 #include "lib/rotation.h"
 
-tac_body random_body(random_stream *random, tac_joint_type type, int parent)
+tac_body random_body(random_stream *random, tac_joint_kind kind, int parent)
 {
-    tac_body body = tac_model_default_body(type);
+    tac_body body = tac_model_default_body(kind);
     body.parent = parent;
     body.joint.placement = random_pose(random, 0.3);
     body.joint.axis = random_vec3(random, 1);
@@ -33,7 +33,7 @@ sample sample_of(tac_model *model, random_stream *random)
 
 sample random_sample(uint64_t seed, int mimic_count)
 {
-    static const tac_joint_type types[] = {TAC_JOINT_REVOLUTE, TAC_JOINT_REVOLUTE, TAC_JOINT_REVOLUTE,
+    static const tac_joint_kind types[] = {TAC_JOINT_REVOLUTE, TAC_JOINT_REVOLUTE, TAC_JOINT_REVOLUTE,
                                            TAC_JOINT_PRISMATIC, TAC_JOINT_FIXED};
     enum { BRANCHING_BODIES = 10 };
     random_stream random = {seed};
@@ -41,9 +41,9 @@ sample random_sample(uint64_t seed, int mimic_count)
     assert_ok(tac_model_create(&model));
     const int free_body = (int)(seed % 4);
     for (int b = 0; b < BRANCHING_BODIES; b++) {
-        const tac_joint_type type = b == free_body ? TAC_JOINT_FREE : types[random_index(&random, 5)];
+        const tac_joint_kind kind = b == free_body ? TAC_JOINT_FREE : types[random_index(&random, 5)];
         const int parent = random_index(&random, 3) > 0 ? b - 1 : random_index(&random, b + 1) - 1;
-        const tac_body body = random_body(&random, type, parent);
+        const tac_body body = random_body(&random, kind, parent);
         assert_ok(tac_model_add_body(model, &body, NULL));
     }
     tac_body lone = random_body(&random, TAC_JOINT_FREE, TAC_WORLD);

@@ -16,7 +16,7 @@ typedef struct sample {
     double q[MOST], v[MOST], a[MOST];
 } sample;
 
-tac_body random_body(random_stream *random, tac_joint_type type, int parent);
+tac_body random_body(random_stream *random, tac_joint_kind kind, int parent);
 
 /* A forest with every kind of joint in any place, a lone free body, and up to `mimic_count` mimic joints. */
 sample random_sample(uint64_t seed, int mimic_count);

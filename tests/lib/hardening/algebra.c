@@ -83,7 +83,7 @@ static const tac_sap_problem *sap_problem(void)
 {
     static tac_sap_constraint constraints[2];
     static tac_sap_problem problem;
-    constraints[0] = (tac_sap_constraint){.type = TAC_SAP_CONTACT,
+    constraints[0] = (tac_sap_constraint){.kind = TAC_SAP_CONTACT,
                                           .jacobian = finite_array(IDENTITY, 9),
                                           .distance = finite_number(-1e-3),
                                           .stiffness = positive(1e5),
@@ -93,7 +93,7 @@ static const tac_sap_problem *sap_problem(void)
                                           .beta = non_negative(1),
                                           .delassus = non_negative(0)};
     constraints[1] = tac_sap_default_constraint(TAC_SAP_LOWER_LIMIT, 0.01);
-    constraints[1].type = (tac_sap_constraint_type)natural(TAC_SAP_LOWER_LIMIT);
+    constraints[1].kind = (tac_sap_constraint_kind)natural(TAC_SAP_LOWER_LIMIT);
     constraints[1].index = natural(0);
     problem = (tac_sap_problem){at_least_one(3), finite_array(IDENTITY, 9), finite_array(ONES, 3),
                                 positive(0.01),  NEEDED(constraints),       natural(2)};

@@ -57,7 +57,7 @@ static const tac_body *body_on(int parent)
     body.mass = non_negative(1);
     body.centre_of_mass = finite_vec3(along);
     body.inertia[0] = body.inertia[4] = body.inertia[8] = non_negative(1);
-    body.joint = (tac_joint){.type = (tac_joint_type)natural(TAC_JOINT_REVOLUTE),
+    body.joint = (tac_joint){.kind = (tac_joint_kind)natural(TAC_JOINT_REVOLUTE),
                              .placement = sound_pose(aside),
                              .axis = finite_vec3(along),
                              .lower = not_nan(-1),
@@ -154,11 +154,11 @@ Test(bodies, postures)
     SWEEP(origin = point_on(1), tac_posture_chain(NEEDED(posture), NEEDED(&origin), by_pose(), out.first, out.second));
     SWEEP(tac_chain_to_joints(finite_array(ZEROS, 12), NULL, natural(2), by_pose(), out.first, out.second));
     SWEEP(options.clearance = non_negative(0), options.tolerance = positive(1e-6),
-          tac_joint_motion_check(NEEDED(posture), finite_array(ZEROS, 2), finite_array(ONES, 2), &options,
-                                 OUT(tac_joint_motion_result)));
-    SWEEP(tac_posture_add_to_view(NEEDED(posture), NEEDED(view)));
+          tac_joint_motion_verify(NEEDED(posture), finite_array(ZEROS, 2), finite_array(ONES, 2), &options,
+                                  OUT(tac_joint_motion_result)));
+    SWEEP(tac_view_add_bodies(NEEDED(view), NEEDED(posture)));
     assert_ok(tac_view_begin_frame(view, 0));
-    SWEEP(tac_posture_draw(NEEDED(posture), NEEDED(view)));
+    SWEEP(tac_view_set_posture(NEEDED(view), NEEDED(posture)));
     assert_no_faults();
 }
 
@@ -196,7 +196,7 @@ Test(bodies, steps)
           tac_step_differentiate(NEEDED(stepper), finite_array(ONES, 4), optional_array(ONES, 2), OUT(double), &result,
                                  NEEDED(&derivatives)));
     assert_ok(tac_view_begin_frame(view, 0));
-    SWEEP(tac_step_draw(NEEDED(&result), positive(1), NEEDED(view)));
+    SWEEP(tac_view_draw_forces(NEEDED(view), NEEDED(&result), positive(1)));
     SWEEP(tac_rollout(NEEDED(stepper), finite_array(ONES, 4), optional_array(ONES, 4), natural(2), OUT(double)));
     SWEEP(tac_rollout_reverse(NEEDED(stepper), NEEDED(ZEROS), optional_array(ONES, 4), natural(2),
                               finite_array(ZEROS, 12), NEEDED(&gradient)));
@@ -307,11 +307,10 @@ Test(bodies, tendons)
     SWEEP(tac_cable_clearance(NEEDED(tac_tendon_state(tendon)), natural(0), positive(0.01), NEEDED(ball),
                               sound_poses(&aside, 1), NULL, NULL, OUT(tac_swept_result), NULL));
     SWEEP(length = (tac_length_term){NULL, finite_number(1), (tac_term_kind)natural(0), false, non_negative(1)},
-          tac_trajectory_add_tendon_length(NEEDED(trajectory), KNOTS, NEEDED(tendon), NEEDED(&map), NEEDED(&length)));
+          tac_trajectory_add_tendon_length(NEEDED(trajectory), KNOTS, NEEDED(tendon), &map, NEEDED(&length)));
     SWEEP(geometry = (tac_geometry){.body = body_index(0), .shape = NEEDED(ball), .offset = sound_pose(aside)},
           clearance = (tac_clearance_term){NULL, positive(0.01), NEEDED(&geometry), at_least_one(1), non_negative(1)},
-          tac_trajectory_add_tendon_clearance(NEEDED(trajectory), KNOTS, NEEDED(tendon), NEEDED(&map),
-                                              NEEDED(&clearance)));
+          tac_trajectory_add_tendon_clearance(NEEDED(trajectory), KNOTS, NEEDED(tendon), &map, NEEDED(&clearance)));
     tac_trajectory_destroy(trajectory);
     trajectory = NULL;
     tac_tendon_destroy(tendon);

@@ -117,8 +117,8 @@ Test(pairs, proximity_and_motion)
     tac_motion_options options = tac_motion_default_options();
     SWEEP(options.clearance = non_negative(0), options.tolerance = positive(1e-6),
           options.max_iterations = iteration_limit(100),
-          tac_motion_check(NEEDED(box), sound_poses(&here, 1), sound_poses(&here, 1), NEEDED(ball),
-                           sound_poses(&there, 1), sound_poses(&there, 1), &options, OUT(tac_motion_result)));
+          tac_motion_verify(NEEDED(box), sound_poses(&here, 1), sound_poses(&here, 1), NEEDED(ball),
+                            sound_poses(&there, 1), sound_poses(&there, 1), &options, OUT(tac_motion_result)));
     assert_no_faults();
 }
 

@@ -44,18 +44,18 @@ Test(joint_motion, names_the_first_pair_and_its_time_although_both_ends_are_clea
     options.clearance = 0.02;
     tac_joint_motion_result result;
     const long allocations = allocation_count();
-    assert_ok(tac_joint_motion_check(p.s.posture, (double[]){-1}, (double[]){1}, &options, &result));
+    assert_ok(tac_joint_motion_verify(p.s.posture, (double[]){-1}, (double[]){1}, &options, &result));
     cr_assert(!result.motion.clear && result.geometry_a == 1 && result.geometry_b == 2);
     assert_near(result.motion.time, (1 - asin(0.0305)) / 2, 1e-7);
     assert_near(result.motion.distance, 0.02, 1e-7);
 
-    assert_ok(tac_joint_motion_check(p.s.posture, (double[]){1}, (double[]){-1}, &options, &result));
+    assert_ok(tac_joint_motion_verify(p.s.posture, (double[]){1}, (double[]){-1}, &options, &result));
     cr_assert(!result.motion.clear && result.geometry_a == 0 && result.geometry_b == 1);
     assert_near(result.motion.time, (0.5 - 2 * asin(0.02)) / 2, 1e-7);
 
-    assert_ok(tac_joint_motion_check(p.s.posture, (double[]){1}, (double[]){6}, &options, &result));
+    assert_ok(tac_joint_motion_verify(p.s.posture, (double[]){1}, (double[]){6}, &options, &result));
     cr_assert(result.motion.clear && result.motion.time == 1 && result.geometry_a == -1);
-    assert_ok(tac_joint_motion_check(p.s.posture, (double[]){0}, (double[]){0}, &options, &result));
+    assert_ok(tac_joint_motion_verify(p.s.posture, (double[]){0}, (double[]){0}, &options, &result));
     cr_assert(!result.motion.clear && result.motion.time == 0 && result.motion.distance < 0);
     cr_assert_eq(allocation_count(), allocations);
     destroy_pendulum(&p);
@@ -70,17 +70,17 @@ Test(joint_motion, skimming_a_surface_is_clear_or_says_that_it_ran_out)
     const double from = -0.4, to = 0.4;
     tac_motion_options options = tac_motion_default_options();
     tac_joint_motion_result result;
-    assert_ok(tac_joint_motion_check(p.s.posture, &from, &to, NULL, &result));
+    assert_ok(tac_joint_motion_verify(p.s.posture, &from, &to, NULL, &result));
     cr_assert(result.motion.clear && result.motion.iterations < 1000);
     options.max_iterations = 5;
-    assert_fails(tac_joint_motion_check(p.s.posture, &from, &to, &options, &result), TAC_ITERATION_LIMIT,
+    assert_fails(tac_joint_motion_verify(p.s.posture, &from, &to, &options, &result), TAC_ITERATION_LIMIT,
                  "geometries 1 and 2");
     cr_assert(!result.motion.clear && result.motion.time < 1);
 
     options.clearance = NAN;
-    assert_invalid(tac_joint_motion_check(p.s.posture, &from, &to, &options, &result), "clearance");
-    assert_invalid(tac_joint_motion_check(p.s.posture, &from, NULL, NULL, &result), "to is NULL");
-    assert_invalid(tac_joint_motion_check(NULL, &from, &to, NULL, &result), "NULL");
+    assert_invalid(tac_joint_motion_verify(p.s.posture, &from, &to, &options, &result), "clearance");
+    assert_invalid(tac_joint_motion_verify(p.s.posture, &from, NULL, NULL, &result), "to is NULL");
+    assert_invalid(tac_joint_motion_verify(NULL, &from, &to, NULL, &result), "NULL");
     destroy_pendulum(&p);
 }
 
@@ -129,8 +129,8 @@ Test(joint_motion, agrees_with_dense_sampling_on_random_forests)
         tac_motion_options options = tac_motion_default_options();
         options.clearance = fmax(0, least + (seed % 2 ? 1e-5 : -1e-2));
         tac_motion_result result;
-        assert_ok(tac_posture_check_pair_motion(s.posture, s.q, s.v, &pair[0], &pair[1],
-                                                (const tac_pose *[]){&end, &end}, &options, &result));
+        assert_ok(tac_posture_verify_pair_motion(s.posture, s.q, s.v, &pair[0], &pair[1],
+                                                 (const tac_pose *[]){&end, &end}, &options, &result));
         for (int k = 0; k <= SAMPLES && (result.clear || k < result.time * SAMPLES); k++)
             cr_assert(distances[k] >= options.clearance);
         cr_assert(result.clear || distance_at(&s, pair, &end, result.time) <= options.clearance + 1e-6);

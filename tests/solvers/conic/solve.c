@@ -152,9 +152,9 @@ Test(conic, allocates_only_when_it_is_made)
     double dx[12];
     assert_ok(tac_conic_solve(solver, &planted.data, NULL, &result));
     assert_ok(tac_conic_forward(solver, &planted.data, dx, NULL, NULL));
-    assert_fails(create_and_destroy(&(tac_conic_sizes){.variable_count = 20000}), TAC_TOO_LARGE, "2048 MB");
+    assert_fails(create_and_destroy(&(tac_conic_sizes){.variable_count = 20000}), TAC_TOO_LARGE, "2048 MiB");
     assert_fails(create_and_destroy(&(tac_conic_sizes){1, INT32_MAX, INT32_MAX, INT32_MAX, NULL, 0}), TAC_TOO_LARGE,
-                 "MB");
+                 "MiB");
     cr_assert(allocation_count() == before);
 }
 

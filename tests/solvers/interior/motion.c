@@ -34,7 +34,7 @@ Test(motion, is_clear_before_its_time_and_fails_at_it)
         tac_motion_result result;
         options.clearance = random_index(&random, 2) ? 0 : 0.1;
         assert_ok(
-            tac_motion_check(from.a, &from.pose_a, &to.pose_a, from.b, &from.pose_b, &to.pose_b, &options, &result));
+            tac_motion_verify(from.a, &from.pose_a, &to.pose_a, from.b, &from.pose_b, &to.pose_b, &options, &result));
 
         for (int sample = 0; sample <= 40 && result.time > 0; sample++)
             cr_assert(distance_at(&from, &to, result.time * sample / 40) > options.clearance);
@@ -58,10 +58,10 @@ Test(motion, names_when_a_swinging_rod_strikes_a_bead)
     const tac_pose just_past = tac_pose_at(0, 2.00301, 0);
     const long allocations = allocation_count();
     tac_motion_result result;
-    assert_ok(tac_motion_check(rod, &origin, &swung, bead, &in_reach, &in_reach, NULL, &result));
+    assert_ok(tac_motion_verify(rod, &origin, &swung, bead, &in_reach, &in_reach, NULL, &result));
     cr_assert(!result.clear);
     assert_near(result.time, acos(0.003 / 1.5) / 2, 1e-8);
-    assert_ok(tac_motion_check(rod, &origin, &swung, bead, &just_past, &just_past, NULL, &result));
+    assert_ok(tac_motion_verify(rod, &origin, &swung, bead, &just_past, &just_past, NULL, &result));
     cr_assert(result.clear);
     cr_assert_eq(allocation_count(), allocations);
     tac_shape_destroy(rod);
@@ -76,10 +76,10 @@ Test(motion, a_wheel_spinning_just_above_a_floor_is_clear_unless_cut_short)
     const tac_pose from = tac_pose_at(0, 0, 1.00001), to = turned(tac_pose_at(0, 1, 1.00001), (vec3){-2, 0, 0});
     tac_motion_options options = tac_motion_default_options();
     tac_motion_result result;
-    assert_ok(tac_motion_check(ground, &origin, &origin, wheel, &from, &to, &options, &result));
+    assert_ok(tac_motion_verify(ground, &origin, &origin, wheel, &from, &to, &options, &result));
     cr_assert(result.clear);
     options.max_iterations = 3;
-    assert_fails(tac_motion_check(ground, &origin, &origin, wheel, &from, &to, &options, &result), TAC_ITERATION_LIMIT,
+    assert_fails(tac_motion_verify(ground, &origin, &origin, wheel, &from, &to, &options, &result), TAC_ITERATION_LIMIT,
                  "max_iterations");
     cr_assert(!result.clear && result.time > 0 && result.time < 1);
     tac_shape_destroy(ground);
@@ -91,12 +91,12 @@ Test(motion, refuses_bad_input_and_writes_nothing)
     const tac_shape *s = plain[0];
     const tac_pose *o = &origin, lost = tac_pose_at(0, INFINITY, 0);
     tac_motion_result result = {.time = 7};
-    assert_invalid(tac_motion_check(s, o, o, NULL, o, o, NULL, &result), "b is NULL");
-    assert_invalid(tac_motion_check(s, o, NULL, s, o, o, NULL, &result), "to_a");
-    assert_invalid(tac_motion_check(s, o, o, s, &lost, o, NULL, &result), "from_b");
-    assert_invalid(tac_motion_check(s, o, o, s, o, o, NULL, NULL), "result");
-    assert_invalid(tac_motion_check(s, o, o, s, o, o, &(tac_motion_options){NAN, 1e-6, 9}, &result), "clearance");
-    assert_invalid(tac_motion_check(s, o, o, s, o, o, &(tac_motion_options){0, 0, 9}, &result), "tolerance");
-    assert_invalid(tac_motion_check(s, o, o, s, o, o, &(tac_motion_options){0, 1e-6, 0}, &result), "max_iterations");
+    assert_invalid(tac_motion_verify(s, o, o, NULL, o, o, NULL, &result), "b is NULL");
+    assert_invalid(tac_motion_verify(s, o, NULL, s, o, o, NULL, &result), "to_a");
+    assert_invalid(tac_motion_verify(s, o, o, s, &lost, o, NULL, &result), "from_b");
+    assert_invalid(tac_motion_verify(s, o, o, s, o, o, NULL, NULL), "result");
+    assert_invalid(tac_motion_verify(s, o, o, s, o, o, &(tac_motion_options){NAN, 1e-6, 9}, &result), "clearance");
+    assert_invalid(tac_motion_verify(s, o, o, s, o, o, &(tac_motion_options){0, 0, 9}, &result), "tolerance");
+    assert_invalid(tac_motion_verify(s, o, o, s, o, o, &(tac_motion_options){0, 1e-6, 0}, &result), "max_iterations");
     assert_near(result.time, 7, 0);
 }

@@ -43,7 +43,7 @@ static void make_sample(random_stream *random, double spread, sample *made)
         made->free_velocity[i] = random_normal(random);
     for (int c = 0; c < COUNT; c++) {
         tac_sap_constraint *constraint = &made->constraints[c];
-        *constraint = tac_sap_default_constraint((tac_sap_constraint_type)(c % 4), 0.01);
+        *constraint = tac_sap_default_constraint((tac_sap_constraint_kind)(c % 4), 0.01);
         constraint->index = random_index(random, SIZE);
         constraint->distance = 0.01 * random_normal(random);
         constraint->friction = random_uniform(random, 0.1, 1) * (c % 4 == TAC_SAP_CONTACT ? 1 : 500);
@@ -63,10 +63,10 @@ static void assert_momentum_balances(const sample *s, const tac_sap_result *resu
     }
     for (int c = 0; c < COUNT; c++) {
         const tac_sap_constraint *constraint = &s->constraints[c];
-        if (constraint->type == TAC_SAP_CONTACT)
+        if (constraint->kind == TAC_SAP_CONTACT)
             dense_add_product(1, 3, SIZE, -1, result->impulses + 3 * c, constraint->jacobian, balance);
         else
-            balance[constraint->index] -= (constraint->type == TAC_SAP_UPPER_LIMIT ? -1 : 1) * result->impulses[3 * c];
+            balance[constraint->index] -= (constraint->kind == TAC_SAP_UPPER_LIMIT ? -1 : 1) * result->impulses[3 * c];
     }
     assert_near(dense_largest(SIZE, balance), 0, 1e-8 * size);
 }

@@ -284,8 +284,8 @@ Test(step, forces_are_drawn)
     tac_view *view;
     assert_ok(tac_view_create("forces", &view));
     assert_ok(tac_view_begin_frame(view, 0));
-    assert_invalid(tac_step_draw(&scene.last, 0, view), "scale");
-    assert_ok(tac_step_draw(&scene.last, 0.01, view));
+    assert_invalid(tac_view_draw_forces(view, &scene.last, 0), "scale");
+    assert_ok(tac_view_draw_forces(view, &scene.last, 0.01));
     char *page;
     size_t size;
     assert_ok(tac_view_write_html(view, scratch_path("forces.html")));
