@@ -4,14 +4,14 @@
 
 #include "bench/support/json.h"
 
-tac_status replay_proximity(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_smooth(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_conic(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_distance(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_manifold(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_cable(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_dynamics(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_sap(const json_t *question, json_t *answer) __attribute__((weak));
-tac_status replay_rollout(const json_t *question, json_t *answer) __attribute__((weak));
+tac_status replay_proximity(const json_t *question, json_t *answer);
+tac_status replay_smooth(const json_t *question, json_t *answer);
+tac_status replay_conic(const json_t *question, json_t *answer);
+tac_status replay_distance(const json_t *question, json_t *answer);
+tac_status replay_manifold(const json_t *question, json_t *answer);
+tac_status replay_cable(const json_t *question, json_t *answer);
+tac_status replay_dynamics(const json_t *question, json_t *answer);
+tac_status replay_sap(const json_t *question, json_t *answer);
+tac_status replay_rollout(const json_t *question, json_t *answer);
 
 #endif

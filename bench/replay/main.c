@@ -15,7 +15,7 @@ static tac_status dispatch(const json_t *question, json_t *answer)
                  {"dynamics", replay_dynamics},   {"sap", replay_sap},           {"rollout", replay_rollout}};
     const char *kind = text_of(question, "kind");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (kinds[i].replay && strcmp(kind, kinds[i].name) == 0)
+        if (strcmp(kind, kinds[i].name) == 0)
             return kinds[i].replay(question, answer);
     refuse_json("the kind \"%.40s\" is unknown", kind);
     return TAC_UNSUPPORTED;

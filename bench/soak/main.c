@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 
     long all_trials = 0, all_faults = 0;
     for (size_t i = 0; i < sizeof topics / sizeof *topics; i++) {
-        if (!topics[i].run || !strstr(topics[i].name, only))
+        if (!strstr(topics[i].name, only))
             continue;
         const long trials = lround(ceil(scale * (double)(count > 0 ? count : topics[i].usual_count)));
         const double start = bench_now();

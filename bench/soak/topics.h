@@ -4,9 +4,9 @@
 
 #include "support/random.h"
 
-long soak_proximity(long count, uint64_t seed) __attribute__((weak));
-long soak_distance(long count, uint64_t seed) __attribute__((weak));
-long soak_manifold(long count, uint64_t seed) __attribute__((weak));
-long soak_cable(long count, uint64_t seed) __attribute__((weak));
+long soak_proximity(long count, uint64_t seed);
+long soak_distance(long count, uint64_t seed);
+long soak_manifold(long count, uint64_t seed);
+long soak_cable(long count, uint64_t seed);
 
 #endif

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
                                  {0}});
 
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
-        if (!sections[i].run || !strstr(sections[i].name, only))
+        if (!strstr(sections[i].name, only))
             continue;
         printf("%-30s %-32s %8s  %s\n", sections[i].name, "derivative", "error", "at entry");
         sections[i].run(&(random_stream){seed});

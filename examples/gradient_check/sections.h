@@ -13,12 +13,12 @@ void jacobian_row(const char *subject, const char *derivative, const tac_check_f
 void hessian_row(const char *subject, const char *derivative, const tac_check_function *gradient,
                  const double *hessian);
 
-void check_proximity(random_stream *random) __attribute__((weak));
-void check_smoothing(random_stream *random) __attribute__((weak));
-void check_swept(random_stream *random) __attribute__((weak));
-void check_contact(random_stream *random) __attribute__((weak));
-void check_cable(random_stream *random) __attribute__((weak));
-void check_bodies(random_stream *random) __attribute__((weak));
-void check_step(random_stream *random) __attribute__((weak));
+void check_proximity(random_stream *random);
+void check_smoothing(random_stream *random);
+void check_swept(random_stream *random);
+void check_contact(random_stream *random);
+void check_cable(random_stream *random);
+void check_bodies(random_stream *random);
+void check_step(random_stream *random);
 
 #endif

@@ -96,7 +96,7 @@ typedef struct tac_proximity_derivatives {
 /** The default settings of a query. */
 TAC_API tac_proximity_options tac_proximity_default_options(void);
 
-/** A `log` that prints a line to the `FILE *` in `log_context`, or to standard error if that is NULL. */
+/** A `log` that prints a line to the `FILE *` in `log_context`, or to standard output if that is NULL. */
 TAC_API void tac_proximity_print_iteration(void *file, const tac_proximity_iteration *iteration);
 
 /**

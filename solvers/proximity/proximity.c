@@ -39,7 +39,7 @@ void tac_explain_pair(const tac_shape *a, const tac_pose *pose_a, const tac_shap
 void tac_proximity_print_iteration(void *file, const tac_proximity_iteration *iteration)
 {
     if (iteration)
-        (void)fprintf(file ? file : stderr, "%-8s %3d  %.12g <= alpha <= %.12g\n",
+        (void)fprintf(file ? file : stdout, "%-8s %3d  %.12g <= alpha <= %.12g\n",
                       iteration->is_interior ? "interior" : "newton", iteration->index, iteration->lower,
                       iteration->upper);
 }
