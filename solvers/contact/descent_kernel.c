@@ -78,7 +78,7 @@ static vec3 circle_crossing(circle path, vec3 from, vec3 heading, circle fence)
     const vec3 ahead = vec3_scale(sqrt((1 - path.level * path.level) / vec3_dot(heading, heading)), heading);
     const vec3 opposite = vec3_sub(vec3_scale(2 * path.level, path.axis), from);
     /* The slack carries a path that only grazes the fence far enough for the two lines to cross at a real angle. */
-    const double c = larger(vec3_dot(fence.axis, from) - fence.level, 0) + 0.25 * border_slack;
+    const double c = larger(vec3_dot(fence.axis, from) - fence.level, 0) + 0.25 * border_slack * vec3_norm(fence.axis);
     const double b = vec3_dot(fence.axis, ahead), a = vec3_dot(fence.axis, opposite) - fence.level;
     const double root = sqrt(larger(b * b - a * c, 0));
     const double t = b < 0 ? c / (root - b) : a < 0 ? (root + b) / -a : 0;
@@ -149,8 +149,15 @@ static bool is_short(const descent *d, vec3 step)
     if (square > limit)
         return false;
     const vec3 roll_a = touch_roll(&d->o->touches[0], step), roll_b = touch_roll(&d->o->touches[1], step);
-    return vec3_dot(roll_a, roll_a) + vec3_dot(roll_b, roll_b) <= limit * d->pair->size * d->pair->size ||
-           square < 1e-29;
+    const double roll = vec3_dot(roll_a, roll_a) + vec3_dot(roll_b, roll_b);
+    if (roll <= limit * d->pair->size * d->pair->size || square < 1e-29)
+        return true;
+    /* Near a pole, rounding in the normal rolls a witness by more than that. */
+    double noise = 0;
+    for (int k = 0; k < 2; k++)
+        if (d->pair->solids[k].family == SOLID_LATHE)
+            noise += 5e-16 * d->o->touches[k].bend;
+    return roll <= noise * noise;
 }
 
 /* Newton's step along one unit tangent, in which the overlap has the given slope. */
@@ -418,7 +425,8 @@ static void cover_with_cap(descent *d, int k)
         other->feature.kind = TAC_FEATURE_RIM;
         other->point = nearest;
     }
-    turn move = is_line(other->feature) ? along_line(d, 1 - k) : steepest_turn(d);
+    const vec3 radial = vec3_scale(s->sign / reach, outward);
+    turn move = is_line(other->feature) ? along_line(d, 1 - k) : turn_along(d, radial, radius - reach, -1);
     if (move.is_last && other->bend > 0 && vec3_dot(move.step, move.step) < pole_radius * pole_radius) {
         /* The other rim is near its own pole, where a turn too small to count rolls its witness onto the cap. */
         other->point = vec3_add_scaled(nearest, -s->sign, touch_roll(other, move.step));

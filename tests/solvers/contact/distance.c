@@ -170,6 +170,23 @@ Test(distance, cones_against_thin_shapes_match_brute_force)
     }
 }
 
+/* The normal is then so near the cap's that its azimuth is largely rounding. */
+Test(distance, a_speck_just_past_the_rim_of_a_cap)
+{
+    tac_shape *cylinder, *speck;
+    assert_ok(tac_shape_cylinder(1, 2, &cylinder));
+    assert_ok(tac_shape_sphere(1e-3, &speck));
+    random_stream random = {10};
+    for (int i = 0; i < 5000; i++) {
+        const double past = random_magnitude(&random, 1e-14, 1e-8), height = random_magnitude(&random, 1e-4, 1e-2);
+        const tac_pose world = random_pose(&random, 1);
+        const tac_pair pair = {cylinder, speck, world, tac_pose_compose(world, tac_pose_at(1 + height, 1 + past, 0))};
+        assert_near(distance_of(&pair, NULL).distance, hypot(height, past) - 1e-3, 1e-11);
+    }
+    tac_shape_destroy(cylinder);
+    tac_shape_destroy(speck);
+}
+
 /* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
 Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
 {
