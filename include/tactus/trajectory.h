@@ -133,7 +133,9 @@ TAC_API void tac_trajectory_print_iteration(void *file, const tac_trajectory_res
 /**
  * Creates a problem with no cost and no constraint. Its start and its references are zero, with identity quaternions.
  * Its guess is the reference controls, rolled out from the start.
+ * @param dynamics Copied.
  * @param knot_count At least 2.
+ * @param[out] out Free it with tac_trajectory_destroy().
  * @retval TAC_INVALID_ARGUMENT,TAC_TOO_LARGE,TAC_OUT_OF_MEMORY @p out is untouched.
  */
 TAC_API tac_status tac_trajectory_create(const tac_dynamics *dynamics, int knot_count, tac_trajectory **out);
@@ -150,6 +152,7 @@ TAC_API tac_status tac_trajectory_set_goal(tac_trajectory *trajectory, const dou
 /**
  * Sets the quadratic cost of each knot in a range to the sum of weight * (entry - its reference)^2 / 2. The error of
  * a quaternion is the world rotation vector that turns its reference into it.
+ * @param trajectory,first_knot,last_knot The problem, and the range.
  * @param state_weights,control_weights (tangent) and (control_size), none negative. NULL stands for zeros.
  */
 TAC_API tac_status tac_trajectory_set_weights(tac_trajectory *trajectory, int first_knot, int last_knot,
@@ -157,6 +160,7 @@ TAC_API tac_status tac_trajectory_set_weights(tac_trajectory *trajectory, int fi
 
 /**
  * Sets the quadratic cost of each knot in a range to e'We / 2, where e is the error of the state, then of the control.
+ * @param trajectory,first_knot,last_knot The problem, and the range.
  * @param weights W, ((tangent + control_size) squared), symmetric and positive semidefinite.
  */
 TAC_API tac_status tac_trajectory_set_weight_matrix(tac_trajectory *trajectory, int first_knot, int last_knot,
@@ -168,6 +172,7 @@ TAC_API tac_status tac_trajectory_set_reference(tac_trajectory *trajectory, int 
 
 /**
  * Bounds the states of a range of knots, as the constraint "state bounds". Knot 0 is given, and so exempt.
+ * @param trajectory,first_knot,last_knot The problem, and the range.
  * @param lower,upper (state_size) NULL or an infinite entry is no bound, which those of a quaternion must be.
  */
 TAC_API tac_status tac_trajectory_set_state_bounds(tac_trajectory *trajectory, int first_knot, int last_knot,
@@ -175,6 +180,7 @@ TAC_API tac_status tac_trajectory_set_state_bounds(tac_trajectory *trajectory, i
 
 /**
  * Bounds the controls of a range of knots, as the constraint "control bounds". The last knot has none to bound.
+ * @param trajectory,first_knot,last_knot The problem, and the range.
  * @param lower,upper (control_size) NULL or an infinite entry is no bound.
  */
 TAC_API tac_status tac_trajectory_set_control_bounds(tac_trajectory *trajectory, int first_knot, int last_knot,
@@ -186,6 +192,7 @@ TAC_API tac_status tac_trajectory_add_term(tac_trajectory *trajectory, int first
 
 /**
  * Sets where the next solve begins, and forgets the multipliers. The guess may collide and may violate the dynamics.
+ * @param trajectory The problem.
  * @param states (knot_count x state_size) The start replaces the first. NULL rolls the controls out from the start.
  * @param controls ((knot_count - 1) x control_size) NULL takes the reference controls when the solve begins.
  */
@@ -195,6 +202,7 @@ TAC_API tac_status tac_trajectory_set_guess(tac_trajectory *trajectory, const do
  * Finds a local minimum, from the guess or from the last solution and its multipliers. Allocates nothing.
  * Unless the arguments are invalid, the trajectory and @p result hold the latest iterate afterwards, and on failure the
  * message names the worst constraint, its knot and what its row stands for.
+ * @param trajectory The problem.
  * @param options NULL selects the defaults.
  * @param[out] result May be NULL.
  * @retval TAC_OK The constraints and the dynamics hold to the tolerance, and the cost has stopped falling.
