@@ -139,6 +139,11 @@ TAC_INLINE void finish(const descent *d, const turn *move, vec3 normal)
     o->touches[0].point = vec3_add(o->touches[0].point, touch_roll(&o->touches[0], move->step));
     o->touches[1].point = vec3_sub(o->touches[1].point, touch_roll(&o->touches[1], move->step));
     o->depth = vec3_dot(normal, separation(o));
+    /* Between two rims near their poles, what rounding leaves over lies along the one that bends more. */
+    if (o->touches[0].feature.kind == TAC_FEATURE_RIM && o->touches[1].feature.kind == TAC_FEATURE_RIM) {
+        const int k = o->touches[1].bend > o->touches[0].bend;
+        o->touches[k].point = vec3_add_scaled(o->touches[1 - k].point, d->pair->solids[k].sign * o->depth, normal);
+    }
     o->is_minimum = true;
 }
 
