@@ -6,6 +6,7 @@
 #define TACTUS_SUPPORT_AWKWARD_PAIRS_H
 
 #include "support/random.h"
+#include "support/vectors.h"
 
 #include <tactus/proximity.h>
 
@@ -19,22 +20,6 @@ typedef struct specimen {
     tac_vec3 corners[SPECIMEN_CORNERS];
     int corner_count;
 } specimen;
-
-static inline double awkward_dot(tac_vec3 a, tac_vec3 b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-/* s a + t b */
-static inline tac_vec3 awkward_mix(double s, tac_vec3 a, double t, tac_vec3 b)
-{
-    return (tac_vec3){s * a.x + t * b.x, s * a.y + t * b.y, s * a.z + t * b.z};
-}
-
-static inline tac_vec3 awkward_scale(double s, tac_vec3 a)
-{
-    return awkward_mix(s, a, 0, a);
-}
 
 /* A prism, a double pyramid or a cloud of points on a sphere. */
 static inline tac_status make_unscaled_hull(random_stream *random, tac_shape **hull)
@@ -117,7 +102,7 @@ static inline tac_status make_specimen(random_stream *random, tac_shape_kind kin
     case TAC_SHAPE_ELLIPSOID:
         return tac_shape_ellipsoid(s->size, &s->shape);
     case TAC_SHAPE_BOX:
-        return tac_shape_box(awkward_scale(2, s->size), &s->shape);
+        return tac_shape_box(vector_scaled(2, s->size), &s->shape);
     case TAC_SHAPE_POLYGON:
         return make_polygon_specimen(random, s);
     default:
@@ -136,11 +121,10 @@ static inline double distance_outside_polygon(const specimen *s, tac_vec3 p)
     double nearest = INFINITY;
     bool is_over = true;
     for (int i = 0; i < s->corner_count; ++i) {
-        const tac_vec3 edge = awkward_mix(1, s->corners[(i + 1) % s->corner_count], -1, s->corners[i]);
-        const tac_vec3 to = awkward_mix(1, p, -1, s->corners[i]);
-        const tac_vec3 gap =
-            awkward_mix(1, to, -fmin(fmax(awkward_dot(to, edge) / awkward_dot(edge, edge), 0), 1), edge);
-        nearest = fmin(nearest, awkward_dot(gap, gap));
+        const tac_vec3 edge = vector_difference(s->corners[(i + 1) % s->corner_count], s->corners[i]);
+        const tac_vec3 to = vector_difference(p, s->corners[i]);
+        const tac_vec3 gap = vector_step(to, -fmin(fmax(vector_dot(to, edge) / vector_dot(edge, edge), 0), 1), edge);
+        nearest = fmin(nearest, vector_dot(gap, gap));
         is_over &= edge.x * to.y >= edge.y * to.x;
     }
     return (is_over ? fabs(p.z) : sqrt(nearest)) - s->size.z;
@@ -152,7 +136,7 @@ static inline double distance_outside_faces(const specimen *s, tac_vec3 p)
     tac_face face;
     for (int i = 0; i < tac_shape_face_count(s->unscaled) && tac_shape_face(s->unscaled, i, &face) == TAC_OK; ++i) {
         const tac_vec3 row = {face.normal.x / s->size.x, face.normal.y / s->size.y, face.normal.z / s->size.z};
-        farthest = fmax(farthest, (awkward_dot(row, p) - face.offset) / sqrt(awkward_dot(row, row)));
+        farthest = fmax(farthest, (vector_dot(row, p) - face.offset) / sqrt(vector_dot(row, row)));
     }
     return farthest;
 }
@@ -176,7 +160,7 @@ static inline double distance_outside(const specimen *s, tac_vec3 p)
         return fmax(p.x - 0.25 * cone[0], across * cos(cone[1]) - (p.x + 0.75 * cone[0]) * sin(cone[1]));
     }
     case TAC_SHAPE_ELLIPSOID:
-        return (awkward_dot(unit, unit) - 1) / (2 * sqrt(awkward_dot(slope, slope)) + 1e-300);
+        return (vector_dot(unit, unit) - 1) / (2 * sqrt(vector_dot(slope, slope)) + 1e-300);
     case TAC_SHAPE_BOX:
         return fmax(fmax(fabs(p.x) - size.x, fabs(p.y) - size.y), fabs(p.z) - size.z);
     case TAC_SHAPE_POLYGON:
@@ -199,26 +183,25 @@ static inline const char *find_proximity_fault(const specimen specimens[2], cons
     const tac_pose *poses[2] = {&pair->pose_a, &pair->pose_b};
     const double alpha = result->alpha, sizes = tac_shape_bounding_radius(pair->a) + tac_shape_bounding_radius(pair->b);
     if (!(alpha >= 0 && isfinite(alpha + result->clearance) && result->slope > 0 &&
-          fabs(awkward_dot(result->normal, result->normal) - 1) < 1e-12))
+          fabs(vector_dot(result->normal, result->normal) - 1) < 1e-12))
         return "a number is not finite, or the normal is not unit";
     double width = 0, along = 0, magnitude = 0;
     for (int side = 0; side < 2; ++side)
-        magnitude +=
-            sqrt(awkward_dot(poses[side]->position, poses[side]->position)) +
-            sqrt(awkward_dot(tac_shape_centre(specimens[side].shape), tac_shape_centre(specimens[side].shape)));
+        magnitude += sqrt(vector_dot(poses[side]->position, poses[side]->position)) +
+                     sqrt(vector_dot(tac_shape_centre(specimens[side].shape), tac_shape_centre(specimens[side].shape)));
     const double rounding = 2e-14 * (magnitude + alpha * sizes);
     for (int side = 0; side < 2; ++side) {
         const tac_shape *shape = specimens[side].shape;
         const tac_vec3 centre = tac_shape_centre(shape), world_centre = tac_pose_apply(*poses[side], centre);
-        const tac_vec3 outward = into_body(poses[side], awkward_scale(side ? -1 : 1, result->normal));
+        const tac_vec3 outward = into_body(poses[side], vector_scaled(side ? -1 : 1, result->normal));
         tac_vec3 farthest = {0, 0, 0};
         tac_shape_support(shape, outward, &farthest);
-        width += awkward_dot(outward, awkward_mix(1, farthest, -1, centre));
-        along += (side ? 1 : -1) * awkward_dot(result->normal, world_centre);
+        width += vector_dot(outward, vector_difference(farthest, centre));
+        along += (side ? 1 : -1) * vector_dot(result->normal, world_centre);
         if (alpha == 0)
             continue;
-        const tac_vec3 arm = into_body(poses[side], awkward_mix(1, result->point, -1, world_centre));
-        const tac_vec3 shrunk = awkward_mix(1, centre, 1 / (alpha * (1 + tolerance)), arm);
+        const tac_vec3 arm = into_body(poses[side], vector_difference(result->point, world_centre));
+        const tac_vec3 shrunk = vector_step(centre, 1 / (alpha * (1 + tolerance)), arm);
         const tac_vec3 own = tac_pose_apply(tac_pose_inverse(tac_shape_offset(shape)), shrunk);
         if (!(alpha * distance_outside(&specimens[side], own) <= rounding))
             return "the point is outside a scaled shape";
@@ -239,7 +222,7 @@ static inline tac_pose aligned_attitude(random_stream *random)
         const double angle = k < 2 ? M_PI / 2 * random_index(random, 4) : extra[random_index(random, 8)];
         const int axis = random_index(random, 3);
         pose = tac_pose_moved(pose, (tac_vec3){0, 0, 0},
-                              awkward_scale(angle, (tac_vec3){axis == 0, axis == 1, axis == 2}));
+                              vector_scaled(angle, (tac_vec3){axis == 0, axis == 1, axis == 2}));
     }
     return pose;
 }
@@ -272,12 +255,12 @@ static inline tac_pair awkward_pair(random_stream *random, const tac_shape *a, c
         const int axis = random_index(random, 3);
         pair.pose_b =
             tac_pose_moved(pair.pose_b, zero,
-                           awkward_scale(random_uniform(random, -3, 3), (tac_vec3){axis == 0, axis == 1, axis == 2}));
+                           vector_scaled(random_uniform(random, -3, 3), (tac_vec3){axis == 0, axis == 1, axis == 2}));
     }
     const double stretch = range == 0   ? random_magnitude(random, 1e-9, 1)
                            : range == 1 ? random_magnitude(random, 1, 1e9)
                                         : 1;
-    pair.pose_b.position = awkward_scale(stretch * scale, pair.pose_b.position);
+    pair.pose_b.position = vector_scaled(stretch * scale, pair.pose_b.position);
     if (random_index(random, 2)) {
         pair.pose_a.attitude = random_attitude(random);
         pair.pose_b = tac_pose_compose(pair.pose_a, pair.pose_b);

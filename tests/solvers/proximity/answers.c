@@ -57,7 +57,7 @@ Test(proximity, coincident_centres_give_zero_and_a_normal)
         tac_pair pair = random_pair(&random, specimens);
         pair.pose_a.position = pair.pose_b.position = (tac_vec3){0, 0, 0};
         const tac_vec3 centre_a = tac_shape_centre(pair.a), centre_b = tac_shape_centre(pair.b);
-        for (int m = 0; m < 2 && awkward_dot(centre_a, centre_a) + awkward_dot(centre_b, centre_b) == 0; ++m) {
+        for (int m = 0; m < 2 && vector_dot(centre_a, centre_a) + vector_dot(centre_b, centre_b) == 0; ++m) {
             const tac_proximity_options options = options_for(methods[m]);
             const tac_proximity_result result = answer(&pair, &options, NULL);
             assert_proven(specimens, &pair, &result, 1e-8);
@@ -141,7 +141,7 @@ Test(proximity, the_lower_bound_is_safe_and_tight_at_the_normal)
         make_specimen_pair(&random, index, specimens);
         const tac_pair p = random_pair(&random, specimens);
         const tac_proximity_result result = answer(&p, NULL, NULL);
-        const tac_vec3 directions[] = {awkward_scale(1e300, result.normal), {0, 0, 0}, random_vec3(&random, 1e-200)};
+        const tac_vec3 directions[] = {vector_scaled(1e300, result.normal), {0, 0, 0}, random_vec3(&random, 1e-200)};
         for (int i = 0; i < 3; ++i) {
             double alpha, clearance;
             assert_ok(tac_proximity_lower_bound(p.a, &p.pose_a, p.b, &p.pose_b, directions[i], &alpha, &clearance));

@@ -26,7 +26,7 @@ static void check_swap(random_stream *random, const specimen specimens[2], const
 {
     (void)random, (void)specimens;
     tac_proximity_result swapped = answer(&(tac_pair){pair->b, pair->a, pair->pose_b, pair->pose_a}, NULL, NULL);
-    swapped.normal = awkward_scale(-1, swapped.normal);
+    swapped.normal = vector_scaled(-1, swapped.normal);
     assert_same_answer(&swapped, result);
 }
 
@@ -68,7 +68,7 @@ Test(proximity_properties, the_unit_of_length_does_not_matter)
                                         units[k], 1, &specimens[side]));
             const tac_pose pose_a = random_pose(&random, units[k]), pose_b = random_pose(&random, units[k]);
             results[k] = answer(&(tac_pair){specimens[0].shape, specimens[1].shape, pose_a, pose_b}, NULL, NULL);
-            results[k].point = awkward_scale(1 / units[k], results[k].point);
+            results[k].point = vector_scaled(1 / units[k], results[k].point);
             results[k].slope *= units[k];
             destroy_specimen_pair(specimens);
         }
