@@ -1,4 +1,5 @@
 /* The clearance of a straight part from a shape, with swept proximity's derivatives chained through the part's ends. */
+#include "diff/cable/part_curvature.h"
 #include "diff/cable/response.h"
 
 #include "lib/dense.h"
@@ -25,21 +26,7 @@ static void find_chain(tac_cable_state *state, int index, int columns, double *c
     }
 }
 
-/* An end that turns with its body moves on a circle. */
-static void add_turning(const tac_cable_state *state, const cable_link *link, const cable_end *end, vec3 gradient,
-                        int columns, double *hessian)
-{
-    const int slot = state->cable->slots[link->element];
-    if (slot < 0)
-        return;
-    const mat3 curvature = rotation_curvature(gradient, vec3_add(arm_of(node_of(&state->path, link)), end->lever));
-    for (int k = 0; k < 3; k++) {
-        double *row = hessian + (size_t)(6 * slot + 3 + k) * columns + 6 * slot + 3;
-        vec3_store(row, vec3_add(vec3_load(row), curvature.row[k]));
-    }
-}
-
-static void chain_derivatives(tac_cable_state *state, int index, const tac_swept_derivatives *swept,
+static tac_status chain_derivatives(tac_cable_state *state, int index, const tac_swept_derivatives *swept,
                               const tac_cable_clearance_derivatives *derivatives)
 {
     const int columns = 6 * state->cable->body_count + 6;
@@ -50,16 +37,14 @@ static void chain_derivatives(tac_cable_state *state, int index, const tac_swept
         dense_add_product(1, SWEPT_COLUMNS, columns, 1, swept->gradient, chain, derivatives->gradient);
     }
     if (!derivatives->hessian)
-        return;
+        return TAC_OK;
     dense_zero(SWEPT_COLUMNS * columns, product);
     dense_add_product(SWEPT_COLUMNS, SWEPT_COLUMNS, columns, 1, swept->hessian, chain, product);
     dense_zero(columns * columns, derivatives->hessian);
     dense_add_transposed_product(columns, SWEPT_COLUMNS, columns, 1, chain, product, derivatives->hessian);
-    const cable_link *link = &state->path.links[index];
-    const vec3 by_end = vec3_load(swept->gradient + SWEEP),
-               by_start = vec3_sub(vec3_load(swept->gradient + START), by_end);
-    add_turning(state, link - 1, &link[-1].last, by_start, columns, derivatives->hessian);
-    add_turning(state, link, &link->first, by_end, columns, derivatives->hessian);
+    const vec3 by_end = vec3_load(swept->gradient + SWEEP);
+    const loaded_part part = {index, {vec3_sub(vec3_load(swept->gradient + START), by_end), by_end}};
+    return tac_cable_add_part_curvature(state, &part, product, derivatives->hessian, columns);
 }
 
 tac_status tac_cable_clearance(tac_cable_state *state, int element, double radius, const tac_shape *shape,
@@ -83,6 +68,6 @@ tac_status tac_cable_clearance(tac_cable_state *state, int element, double radiu
     const tac_status status =
         tac_swept_differentiate(shape, pose, state->ball, &start, sweep, options, cache, result, &swept);
     if (status != TAC_INVALID_ARGUMENT)
-        chain_derivatives(state, index, &swept, derivatives);
+        TAC_TRY(chain_derivatives(state, index, &swept, derivatives));
     return status;
 }

@@ -28,15 +28,20 @@ void tac_cable_move_link(const cable_response *response, int link, vec3 translat
     response->motions[link].last = rigid_motion(&response->path->links[link].last, translation, rotation, arm);
 }
 
-void tac_cable_respond(const cable_response *response)
+void tac_cable_respond_to_errors(const cable_response *response)
 {
     const cable_path *path = response->path;
     /* Length is stationary, so its gradient needs no adjoint, and nothing here solves the transposed system. */
     const implicit_system system = {ARC_FREEDOMS * path->link_count, path, tac_cable_solve_jacobian, NULL};
-    tac_cable_vary_errors(path, response->motions, response->step);
     implicit_forward(&system, 1, response->step);
     tac_cable_add_variations(path, response->step, response->motions);
     tac_cable_find_swings(path, response->motions);
+}
+
+void tac_cable_respond(const cable_response *response)
+{
+    tac_cable_vary_errors(response->path, response->motions, response->step);
+    tac_cable_respond_to_errors(response);
 }
 
 void tac_cable_respond_to_pose(const cable_response *response, int coordinate)

@@ -25,6 +25,9 @@ void tac_cable_clear_motions(const cable_response *response);
 /* Sets a link's motion to a translation, and a rotation about a pivot from which its element's origin is at `arm`. */
 void tac_cable_move_link(const cable_response *response, int link, vec3 translation, vec3 rotation, vec3 arm);
 
+/* Replaces changes of the path errors, in `step`, by the variations that undo them, and adds those to the motions. */
+void tac_cable_respond_to_errors(const cable_response *response);
+
 /* Turns the held motions into those of the path that stays smooth. */
 void tac_cable_respond(const cable_response *response);
 

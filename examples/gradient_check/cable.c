@@ -15,7 +15,6 @@ static void check_by_poses(sample_cable *sample)
     jacobian_row("cable", "contact points", &function, jacobian);
 }
 
-/* The Hessian is exact only for a straight part between two points, as the last one is. */
 static void check_clearance(sample_cable *sample, int element, const char *name, random_stream *random)
 {
     enum { N = SAMPLE_COORDINATES + 6 };
@@ -28,8 +27,7 @@ static void check_clearance(sample_cable *sample, int element, const char *name,
     jacobian_row(name, "clearance gradient", &function, gradient);
     function.evaluate = sample_alpha_gradient;
     function.output_count = N;
-    if (element == SAMPLE_ELEMENTS - 2)
-        hessian_row(name, "clearance Hessian", &function, hessian);
+    hessian_row(name, "clearance Hessian", &function, hessian);
     tac_shape_destroy(shape);
 }
 
@@ -53,6 +51,7 @@ void check_cable(random_stream *random)
     sample_cable sample;
     check(make_sample_cable(random, &sample));
     check_by_poses(&sample);
+    check_clearance(&sample, 0, "cable point to arc", random);
     check_clearance(&sample, 3, "cable between arcs", random);
     check_clearance(&sample, SAMPLE_ELEMENTS - 2, "cable between points", random);
     for (int element = 1; element < SAMPLE_ELEMENTS - 1; element++)

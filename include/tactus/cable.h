@@ -270,8 +270,9 @@ TAC_API tac_status tac_cable_differentiate_element(tac_cable_state *state, int e
 typedef struct tac_cable_clearance_derivatives {
     double *gradient; /**< (n + 6) */
     /**
-     * (n + 6 x n + 6) Exact for a straight part between two points. At an arc it leaves out the second derivative of
-     * the contact's slide, which would need the surface's third derivatives.
+     * (n + 6 x n + 6) Analytic for a straight part between two points. At an arc, one term needs third derivatives of
+     * the surfaces: the second derivative of the part's ends. That term is a central difference of their analytic
+     * first derivative, for which the arcs between the nearest points are integrated twice for each pose coordinate.
      */
     double *hessian;
 } tac_cable_clearance_derivatives;
@@ -287,7 +288,8 @@ typedef struct tac_cable_clearance_derivatives {
  * @param[in,out] cache May be NULL.
  * @param[out] result The cable is clear if alpha > 1. The time runs along the straight part.
  * @param[out] derivatives May be NULL.
- * @return As tac_swept_proximity().
+ * @return As tac_swept_proximity(). A Hessian also fails, and is then incomplete, if a surface cannot be evaluated
+ *         right beside the path, as at the very edge of its domain.
  */
 TAC_API tac_status tac_cable_clearance(tac_cable_state *state, int element, double radius, const tac_shape *shape,
                                        const tac_pose *pose, const tac_proximity_options *options,

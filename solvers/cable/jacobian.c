@@ -50,12 +50,6 @@ void tac_cable_factor(cable_path *path)
     }
 }
 
-/* Where a surface is concave along the cable, its size alone leads on to a convex part. */
-TAC_INLINE double slide_for(const cable_node *node, const tac_surface_frame *end, double pitch)
-{
-    return pitch / larger(fabs(end->curvature), 1e-14 / node->surface->size);
-}
-
 /* For one right-hand side, whose entries are `stride` apart. */
 TAC_INLINE void solve_column(const cable_path *path, double *b, int stride)
 {

@@ -257,6 +257,12 @@ TAC_INLINE vec3 variation_at_last(const tac_geodesic *arc, const double step[ARC
                   arc->jacobi[TURN_BY_SHIFT] * step[SHIFT] + arc->jacobi[TURN_BY_TURN] * step[TURN]};
 }
 
+/* Where a surface is concave along the cable, its size alone leads on to a convex part. */
+TAC_INLINE double slide_for(const cable_node *node, const tac_surface_frame *end, double pitch)
+{
+    return pitch / larger(fabs(end->curvature), 1e-14 / node->surface->size);
+}
+
 /* The last link at or before an element. */
 TAC_INLINE int link_at(const cable_path *path, int element)
 {

@@ -10,7 +10,7 @@ const cable_path *tac_cable_linearise(tac_cable_state *state)
     for (int i = 1; i + 1 < state->path.link_count; i++) {
         const int element = state->path.links[i].element;
         const cable_node *node = &state->path.nodes[element];
-        if (!node->surface || node->drift < 1e-9)
+        if (!node->surface || node->drift < smaller(state->options.tolerance, 1e-9))
             continue;
         tac_geodesic again = node->arc;
         if (node->surface->type->shoot(node->surface, &state->options.surface, &again) != TAC_OK)
