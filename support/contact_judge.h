@@ -40,16 +40,66 @@ static inline double overlap_along(const tac_pair *p, tac_vec3 n)
                       vector_sum(vector_difference(a, b), vector_difference(p->pose_a.position, p->pose_b.position)));
 }
 
-/* A random search from one direction, with steps that grow when they gain and shrink when they do not. */
-static inline double refine_overlap(random_stream *random, const tac_pair *p, tac_vec3 n)
+enum { SURVEY_MEMORY = 8 };
+
+/* Overlaps along many directions. Each finds a point of a - b, which bounds the overlap along any other from below. */
+typedef struct survey {
+    const tac_pair *pair;
+    tac_vec3 axes[2][3]; /* Of each body, in the world. */
+    int count;
+    tac_vec3 points[SURVEY_MEMORY]; /* The latest. */
+} survey;
+
+static inline survey survey_of(const tac_pair *p)
 {
-    double least = overlap_along(p, n), step = 0.3;
+    survey s = {.pair = p};
+    for (int i = 0; i < 3; i++) {
+        const tac_vec3 axis = {i == 0, i == 1, i == 2};
+        s.axes[0][i] = tac_quaternion_rotate(p->pose_a.attitude, axis);
+        s.axes[1][i] = tac_quaternion_rotate(p->pose_b.attitude, axis);
+    }
+    return s;
+}
+
+/* The lesser of `bound` and the overlap along a unit vector. */
+static inline double overlap_below(survey *s, tac_vec3 n, double bound)
+{
+    bool is_ruled_out = false;
+    for (int i = 0; i < s->count && i < SURVEY_MEMORY; i++)
+        is_ruled_out |= vector_dot(n, s->points[i]) >= bound;
+    if (is_ruled_out)
+        return bound;
+    tac_vec3 point = vector_difference(s->pair->pose_a.position, s->pair->pose_b.position);
+    for (int k = 0; k < 2; k++) {
+        const double sign = 1 - 2 * k;
+        const tac_vec3 *axes = s->axes[k];
+        const tac_vec3 own = {vector_dot(n, axes[0]), vector_dot(n, axes[1]), vector_dot(n, axes[2])};
+        tac_vec3 far = {NAN, NAN, NAN};
+        (void)tac_shape_support(k ? s->pair->b : s->pair->a, vector_scaled(sign, own), &far);
+        far = vector_step(vector_step(vector_scaled(far.x, axes[0]), far.y, axes[1]), far.z, axes[2]);
+        point = vector_step(point, sign, far);
+    }
+    s->points[s->count++ % SURVEY_MEMORY] = point;
+    return vector_dot(n, point) < bound ? vector_dot(n, point) : bound;
+}
+
+/* A random search from the best of many directions, with steps that grow when they gain and shrink when they do not. */
+static inline double search_overlap(random_stream *random, survey *s)
+{
+    tac_vec3 n = {1, 0, 0};
+    double least = INFINITY, step = 0.3;
+    for (int i = 0; i < 24; i++) {
+        const tac_vec3 next = random_direction(random);
+        const double overlap = overlap_below(s, next, least);
+        n = overlap < least ? next : n;
+        least = overlap;
+    }
     for (int i = 0; i < 80; i++) {
         const tac_vec3 next = vector_unit(vector_step(n, step, random_direction(random)));
-        const double overlap = overlap_along(p, next);
+        const double overlap = overlap_below(s, next, least);
         step *= overlap < least ? 1.5 : 0.8;
         n = overlap < least ? next : n;
-        least = fmin(overlap, least);
+        least = overlap;
     }
     return least;
 }
@@ -70,44 +120,40 @@ static inline int face_corners(const tac_shape *shape, tac_pose pose, int index,
 
 enum { JUDGED_EDGES = 24, JUDGED_CORNERS = 12 };
 
-/* The least overlap along a shape's face normals. Lists the directions of its edges, if they are few. */
-static inline double try_faces(const tac_pair *p, int k, tac_vec3 *edges, int *edge_count)
+/* Lowers `least` to the overlap along any face normal of a shape. Lists the directions of its first few edges. */
+static inline double try_faces(survey *s, int k, double least, tac_vec3 *edges, int *edge_count)
 {
+    const tac_pair *p = s->pair;
     const tac_shape *shape = k ? p->b : p->a;
-    double least = INFINITY;
     *edge_count = 0;
     for (int f = 0; f < tac_shape_face_count(shape); f++) {
         tac_vec3 corners[JUDGED_CORNERS], normal;
-        const int count = face_corners(shape, k ? p->pose_b : p->pose_a, f, corners, JUDGED_CORNERS, &normal);
-        least = fmin(overlap_along(p, vector_scaled(1 - 2 * k, normal)), least);
-        for (int i = 0; i < count && count <= JUDGED_CORNERS && *edge_count < JUDGED_EDGES; i++)
+        const int room = *edge_count < JUDGED_EDGES ? JUDGED_CORNERS : 0;
+        const int count = face_corners(shape, k ? p->pose_b : p->pose_a, f, corners, room, &normal);
+        least = overlap_below(s, vector_scaled(1 - 2 * k, normal), least);
+        for (int i = 0; i < count && count <= room && *edge_count < JUDGED_EDGES; i++)
             edges[(*edge_count)++] = vector_difference(corners[(i + 1) % count], corners[i]);
     }
     return least;
 }
 
-/* An upper bound on the depth: the separating axes of polyhedra, and the best of many directions, refined. */
-static inline double brute_force_depth(random_stream *random, const tac_pair *p)
+/* The least of a claimed depth, the overlaps along the separating axes of polyhedra, and three random searches. */
+static inline double brute_force_depth(random_stream *random, const tac_pair *p, double claimed)
 {
+    survey s = survey_of(p);
     tac_vec3 edges[2][JUDGED_EDGES];
     int counts[2];
-    double least = fmin(try_faces(p, 0, edges[0], &counts[0]), try_faces(p, 1, edges[1], &counts[1]));
-    for (int i = 0; i < counts[0] * counts[1]; i++) {
-        const tac_vec3 axis = vector_cross(edges[0][i % counts[0]], edges[1][i / counts[0]]);
-        if (vector_length(axis) > 0)
-            least = fmin(overlap_along(p, vector_unit(axis)), least);
-    }
-    for (int round = 0; round < 3; round++) {
-        tac_vec3 start = {1, 0, 0};
-        double best = INFINITY;
-        for (int i = 0; i < 24; i++) {
-            const tac_vec3 n = random_direction(random);
-            const double overlap = overlap_along(p, n);
-            start = overlap < best ? n : start;
-            best = fmin(overlap, best);
+    double least = claimed;
+    for (int k = 0; k < 2; k++)
+        least = try_faces(&s, k, least, edges[k], &counts[k]);
+    for (int j = 0; j < counts[1]; j++)
+        for (int i = 0; i < counts[0]; i++) {
+            const tac_vec3 axis = vector_cross(edges[0][i], edges[1][j]);
+            if (vector_length(axis) > 0)
+                least = overlap_below(&s, vector_unit(axis), least);
         }
-        least = fmin(refine_overlap(random, p, start), least);
-    }
+    for (int round = 0; round < 3; round++)
+        least = fmin(search_overlap(random, &s), least);
     return least;
 }
 
@@ -131,7 +177,7 @@ static inline const char *judge_distance(random_stream *random, const trial *t, 
         return "the normal is not a unit vector";
     if (!(fabs(overlap_along(&t->pair, r->normal) + r->distance) <= t->tolerance))
         return "the distance is not the gap along the normal";
-    if (-r->distance > t->tolerance && brute_force_depth(random, &t->pair) < -r->distance - t->tolerance)
+    if (-r->distance > t->tolerance && brute_force_depth(random, &t->pair, -r->distance) < -r->distance - t->tolerance)
         return "a shorter translation parts the shapes";
     return judge_points(t, r->point_a, r->point_b, -r->distance, r->normal, t->tolerance);
 }

@@ -26,6 +26,7 @@ static inline long soak_contact(contact_check *check, long count, uint64_t seed)
                        tac_shape_kind_name(tac_shape_kind_of(t.pair.b)), fault);
         }
         destroy_collection(&shapes);
+        fflush(stdout);
     }
     return faults;
 }
