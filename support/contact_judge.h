@@ -90,16 +90,16 @@ static inline double search_overlap(random_stream *random, survey *s)
     double least = INFINITY, step = 0.3;
     for (int i = 0; i < 24; i++) {
         const tac_vec3 next = random_direction(random);
-        const double overlap = overlap_below(s, next, least);
-        n = overlap < least ? next : n;
-        least = overlap;
+        const double found = overlap_below(s, next, least);
+        n = found < least ? next : n;
+        least = found;
     }
     for (int i = 0; i < 80; i++) {
         const tac_vec3 next = vector_unit(vector_step(n, step, random_direction(random)));
-        const double overlap = overlap_below(s, next, least);
-        step *= overlap < least ? 1.5 : 0.8;
-        n = overlap < least ? next : n;
-        least = overlap;
+        const double found = overlap_below(s, next, least);
+        step *= found < least ? 1.5 : 0.8;
+        n = found < least ? next : n;
+        least = found;
     }
     return least;
 }

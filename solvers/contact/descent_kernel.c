@@ -460,14 +460,40 @@ static void take_step(descent *d)
     }
 }
 
+/*
+ * Round a pole or along a cone's side, a move that grazes a border can leave features that do not own the normal. Then
+ * the witnesses miss each other, or the support points tell another depth.
+ */
+static bool has_strayed(const descent *d)
+{
+    const overlap *o = d->o;
+    const solid *solids = d->pair->solids;
+    const double slack = 4 * d->pair->tolerance;
+    const vec3 miss = vec3_add_scaled(separation(o), -o->depth, o->normal);
+    if (o->is_minimum && !(vec3_dot(miss, miss) <= slack * slack))
+        return true;
+    if (!d->has_cone)
+        return false;
+    const vec3 farthest = vec3_sub(core_support(&solids[0], o->normal), core_support(&solids[1], o->normal));
+    return !(fabs(vec3_dot(o->normal, farthest) - o->depth) <= slack);
+}
+
 void TAC_KERNEL(tac_descend_overlap)(const solid_pair *pair, overlap *o)
 {
     descent d = {.pair = pair, .o = o, .slop = 1e-3 * pair->tolerance + 4 * pair->rounding};
     d.has_cone = pair->solids[0].shape->kind == TAC_SHAPE_CONE || pair->solids[1].shape->kind == TAC_SHAPE_CONE;
     const int limit = o->iterations + 400 + 4 * (corner_count(&pair->solids[0]) + corner_count(&pair->solids[1]));
-    o->is_minimum = false;
-    o->room = 0;
-    evaluate(pair, o);
-    for (; !o->is_minimum && o->depth >= pair->cutoff && o->iterations < limit; o->iterations++)
-        take_step(&d);
+    const bool has_lathe = pair->solids[0].family == SOLID_LATHE || pair->solids[1].family == SOLID_LATHE;
+    for (int restarts = 0;; restarts++) {
+        o->is_minimum = false;
+        o->room = 0;
+        evaluate(pair, o);
+        if (restarts == 3)
+            return;
+        for (; !o->is_minimum && o->depth >= pair->cutoff && o->iterations < limit; o->iterations++)
+            take_step(&d);
+        if (!has_lathe || !has_strayed(&d))
+            return;
+        start_overlap(pair, o->normal, o);
+    }
 }

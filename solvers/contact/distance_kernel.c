@@ -16,6 +16,20 @@ TAC_INLINE bool is_plainly_least(const solid_pair *pair, const overlap *o)
                o->depth * (fabs(height) + 2 * (o->room + extent.x + extent.y + extent.z)) + o->room * pair->tolerance;
 }
 
+/* Finishes what the descents gave up on. A search has vouched only for the depth that it was given. */
+static void rescue_overlap(const solid_pair *pair, overlap *o)
+{
+    for (int round = 0; round < 8 && !o->is_minimum; round++) {
+        const double searched = o->depth;
+        if (!TAC_KERNEL(tac_project_overlap)(pair, o))
+            return;
+        if (o->depth <= pair->tolerance || fabs(o->depth - searched) <= pair->tolerance)
+            o->is_minimum = o->is_tied = true;
+        else
+            TAC_KERNEL(tac_search_overlap)(pair, o);
+    }
+}
+
 TAC_INLINE void minimise_overlap(const solid_pair *pair, tac_distance_cache *cache, overlap *o)
 {
     if (!cache || !resume_overlap(pair, cache, o))
@@ -23,6 +37,8 @@ TAC_INLINE void minimise_overlap(const solid_pair *pair, tac_distance_cache *cac
     TAC_KERNEL(tac_descend_overlap)(pair, o);
     if (o->depth > pair->tolerance && !is_plainly_least(pair, o))
         TAC_KERNEL(tac_search_overlap)(pair, o);
+    if (TAC_UNLIKELY(!o->is_minimum) && o->depth >= pair->cutoff)
+        rescue_overlap(pair, o);
 }
 
 /* Whether a feature's normal is also that of a larger one. */
@@ -49,7 +65,7 @@ static bool is_on_border(const solid *s, tac_feature feature, vec3 n)
 
 TAC_INLINE bool has_unique_normal(const solid_pair *pair, const overlap *o, int dimensions)
 {
-    if (fabs(o->depth) > pair->tolerance)
+    if (o->is_tied || fabs(o->depth) > pair->tolerance)
         return !o->is_tied;
     const bool are_thin = pair->solids[0].shape->padding > 0 && pair->solids[1].shape->padding > 0;
     return !are_thin && (dimensions >= 2 || o->touches[0].bend > 0 || o->touches[1].bend > 0);

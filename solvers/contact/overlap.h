@@ -16,7 +16,7 @@ typedef struct overlap {
     double room;      /* Where the features span a plane: the radius of a disc about the witness that fits in it. */
     int iterations;
     bool is_minimum; /* False if a descent gave up, or stopped at the pair's cutoff. */
-    bool is_tied;    /* The search met another normal that is as good. */
+    bool is_tied;    /* The search met another normal that is as good, or no descent vouches for this one. */
 } overlap;
 
 /* Descends from o->normal, which must belong to the features in o->touches. */
@@ -25,12 +25,16 @@ typedef void descend_function(const solid_pair *pair, overlap *o);
 /* Replaces a local minimum, or a descent that gave up, by the global minimum. */
 typedef void search_function(const solid_pair *pair, overlap *o);
 
+/* Moves from any normal to a stationary one, and finds its witnesses. Slow, and false if even that fails. */
+typedef bool project_function(const solid_pair *pair, overlap *o);
+
 /* The whole query. `cache` may be NULL. `result` is written unless the overlap is below the pair's cutoff. */
 typedef void closest_function(const solid_pair *pair, tac_distance_cache *cache, overlap *o,
                               tac_distance_result *result);
 
 TAC_DECLARE_KERNEL(closest_function, tac_find_closest);
 TAC_DECLARE_KERNEL(descend_function, tac_descend_overlap);
+TAC_DECLARE_KERNEL(project_function, tac_project_overlap);
 TAC_DECLARE_KERNEL(search_function, tac_search_overlap);
 
 /* Prepares a descent from any unit normal. */

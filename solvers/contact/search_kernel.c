@@ -267,13 +267,6 @@ static void settle_summit(search *s)
     }
 }
 
-TAC_INLINE vec3 core_support(const solid *s, vec3 normal)
-{
-    int vertex = -1;
-    const vec3 m = solid_local_normal(s, normal);
-    return solid_point(s, s->family == SOLID_ELLIPSOID ? vec3_unit(m) : shape_core_support(s->shape, m, &vertex));
-}
-
 /* The point of the difference that is farthest along a unit normal. Descends from there if that is a gain. */
 static vec3 probe(search *s, vec3 normal)
 {

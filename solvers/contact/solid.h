@@ -236,6 +236,14 @@ static inline tac_feature farthest_feature(const solid *s, vec3 n, int hint)
     }
 }
 
+/* The point of the core that is farthest along the pair's unit normal. */
+TAC_INLINE vec3 core_support(const solid *s, vec3 normal)
+{
+    int vertex = -1;
+    const vec3 m = solid_local_normal(s, normal);
+    return solid_point(s, s->family == SOLID_ELLIPSOID ? vec3_unit(m) : shape_core_support(s->shape, m, &vertex));
+}
+
 TAC_INLINE void touch_polyhedron(const solid *s, touch *t)
 {
     const tac_polyhedron *polyhedron = &s->shape->polyhedron;
