@@ -14,15 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    JOINTS = 7,
-    STATE = 2 * JOINTS,
-    OBSTACLES = 10,
-    KNOTS = 30,
-    LAST = KNOTS - 1,
-    TICKS = 1000,
-    STEPS_PER_TICK = 10
-};
+enum { JOINTS = 7, STATE = 2 * JOINTS, OBSTACLES = 10, KNOTS = 30, LAST = KNOTS - 1, TICKS = 1000, SUBSTEPS = 10 };
 static const double tick = 0.01, knot_step = 0.03, clearance = 0.03;
 
 typedef struct cell {
@@ -34,17 +26,15 @@ typedef struct cell {
     tac_shape *shapes[3];
     tac_geometry obstacles[OBSTACLES];
     int tool, first_obstacle;
-    double friction[JOINTS];
-
     tac_trajectory *plan;
     tac_collision *collision;
     tac_frame_term *tracking;
 } cell;
 
 /* What each tick leaves for the page. */
-typedef struct moment {
-    double q[JOINTS], least_gap, miss, milliseconds;
-} moment;
+static struct {
+    double q[TICKS][JOINTS], gaps[TICKS], misses[TICKS], milliseconds[TICKS];
+} history;
 
 static tac_pose target_at(double time)
 {
@@ -68,21 +58,13 @@ static void build_cell(cell *c)
     check(tac_model_find_body(c->arm, "tool", &c->tool));
     check(tac_posture_create(c->arm, &c->posture));
     check(tac_stepper_create(c->arm, NULL, &c->plant));
-    check(tac_stepper_set_time_step(c->plant, tick / STEPS_PER_TICK));
-    for (int index = 0, joint; index < tac_model_body_count(c->arm); index++) {
-        tac_body body;
-        check(tac_model_body(c->arm, index, &body));
-        check(tac_model_joint_indices(c->arm, index, NULL, &joint));
-        if (joint >= 0)
-            c->friction[joint] = body.joint.friction;
-    }
+    check(tac_stepper_set_time_step(c->plant, tick / SUBSTEPS));
     check(tac_shape_sphere(0.06, &c->shapes[0]));
     check(tac_shape_box((tac_vec3){0.12, 0.1, 0.08}, &c->shapes[1]));
     check(tac_shape_capsule(0.03, 0.15, &c->shapes[2]));
     c->first_obstacle = tac_model_geometry_count(c->arm);
     for (int i = 0; i < OBSTACLES; i++)
-        c->obstacles[i] =
-            (tac_geometry){.name = names[i], .body = TAC_WORLD, .shape = c->shapes[i % 3], .offset = obstacle_at(i, 0)};
+        c->obstacles[i] = (tac_geometry){names[i], TAC_WORLD, c->shapes[i % 3], .offset = obstacle_at(i, 0)};
 }
 
 static void build_planner(cell *c, const double *start)
@@ -93,9 +75,8 @@ static void build_planner(cell *c, const double *start)
     check(tac_trajectory_set_start(c->plan, start));
     check(tac_trajectory_guess_joint_line(c->plan, c->arm, start));
     check(tac_trajectory_set_reference(c->plan, 0, LAST, start, NULL));
-    check(tac_trajectory_set_weights(c->plan, 0, LAST,
-                                     (double[]){0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1},
-                                     (double[]){1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 1e-2, 1e-2}));
+    const double calm[STATE] = {0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1};
+    check(tac_trajectory_set_weights(c->plan, 0, LAST, calm, (double[]){1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 1e-2, 1e-2}));
     const tac_frame_goal goal = {.body = c->tool, .pose = target_at(0), .kind = TAC_TERM_LEAST_SQUARES, .weight = 300};
     check(tac_trajectory_add_frame_goal(c->plan, c->arm, 1, LAST, &goal, &c->tracking));
 
@@ -135,19 +116,21 @@ static void replan(const cell *c, double time, const double *state)
     check(status == TAC_ITERATION_LIMIT ? TAC_OK : status);
 }
 
-/* Runs the plant for a tick on the plan's first torques, plus what friction will take. Returns the least gap on the
- * way. */
+/* Runs the plant for a tick on the plan's first torques, plus what friction will take. Returns the least gap. */
 static double drive(const cell *c, double time, double *state)
 {
     const double *planned = tac_trajectory_control(c->plan, 0), *speeds = tac_trajectory_state(c->plan, 1) + JOINTS;
     double torques[JOINTS], next[STATE], least = INFINITY;
-    for (int j = 0; j < JOINTS; j++)
-        torques[j] = planned[j] + c->friction[j] * tanh(speeds[j] / 0.02);
-    for (int step = 1; step <= STEPS_PER_TICK; step++) {
+    for (int j = 0; j < JOINTS; j++) {
+        tac_body link;
+        check(tac_model_body(c->arm, j + 1, &link)); /* Body 0 is the base. */
+        torques[j] = planned[j] + link.joint.friction * tanh(speeds[j] / 0.02);
+    }
+    for (int step = 1; step <= SUBSTEPS; step++) {
         check(tac_step(c->plant, state, torques, next, NULL));
         memcpy(state, next, sizeof next);
         for (int i = 0; i < OBSTACLES; i++) {
-            const tac_pose pose = obstacle_at(i, time + step * tick / STEPS_PER_TICK);
+            const tac_pose pose = obstacle_at(i, time + step * tick / SUBSTEPS);
             check(tac_evaluator_set_offset(c->gauge, c->first_obstacle + i, &pose));
         }
         check(tac_evaluator_evaluate(c->gauge, state, c->gaps));
@@ -165,25 +148,24 @@ static double miss_at(const cell *c, double time)
     return hypot(tool.position.x - target.x, hypot(tool.position.y - target.y, tool.position.z - target.z));
 }
 
-static void write_page(const cell *c, const moment *history)
+static void write_page(const cell *c)
 {
+    const tac_view_style grey = {.colour = 0x9aa5b1}, red = {.colour = 0xe03030, .radius = 0.02};
     tac_view *view;
     check(tac_view_create("An arm tracks a target among moving obstacles", &view));
     check(tac_view_add_bodies(view, c->posture));
     for (int i = 0; i < OBSTACLES; i++)
-        check(tac_view_add_shape(view, c->obstacles[i].name, c->obstacles[i].shape, NULL,
-                                 &(tac_view_style){.colour = 0x9aa5b1}));
+        check(tac_view_add_shape(view, c->obstacles[i].name, c->obstacles[i].shape, NULL, &grey));
     for (int t = 0; t < TICKS; t += 2) {
         check(tac_view_begin_frame(view, t * tick));
-        check(tac_posture_set_positions(c->posture, history[t].q));
+        check(tac_posture_set_positions(c->posture, history.q[t]));
         check(tac_view_set_posture(view, c->posture));
         for (int i = 0; i < OBSTACLES; i++)
             check(tac_view_set_pose(view, c->obstacles[i].name, (tac_pose[]){obstacle_at(i, t * tick)}));
-        check(tac_view_draw_points(view, "target", (tac_vec3[]){target_at(t * tick).position}, 1,
-                                   &(tac_view_style){.colour = 0xe03030, .radius = 0.02}));
-        check(tac_view_plot(view, "least gap (m)", history[t].least_gap));
-        check(tac_view_plot(view, "distance to the target (m)", history[t].miss));
-        check(tac_view_plot(view, "replanning (ms)", history[t].milliseconds));
+        check(tac_view_draw_points(view, "target", (tac_vec3[]){target_at(t * tick).position}, 1, &red));
+        check(tac_view_plot(view, "least gap (m)", history.gaps[t]));
+        check(tac_view_plot(view, "distance to the target (m)", history.misses[t]));
+        check(tac_view_plot(view, "replanning (ms)", history.milliseconds[t]));
     }
     example_save(view);
     tac_view_destroy(view);
@@ -197,24 +179,23 @@ static int ascending(const void *a, const void *b)
 int main(int argc, char **argv)
 {
     example_begin(argc, argv, "An arm tracks a target among ten moving obstacles, replanning every 10 ms.", NULL);
-    static moment history[TICKS];
-    static double times[TICKS], misses[TICKS];
+    double *times = history.milliseconds, *misses = history.misses;
     double state[STATE] = {0, 0.2, 0, 1.6, 0, 0.5, 0}, least = INFINITY;
     cell c = {0};
     build_cell(&c);
     build_planner(&c, state);
 
     for (int t = 0; t < TICKS; t++) {
-        moment *now = &history[t];
-        memcpy(now->q, state, sizeof now->q);
+        memcpy(history.q[t], state, sizeof history.q[t]);
         const double start = example_seconds();
         check(tac_trajectory_shift(c.plan, t > 0 ? tick : 0));
         replan(&c, t * tick, state);
-        times[t] = now->milliseconds = 1e3 * (example_seconds() - start);
-        misses[t] = now->miss = miss_at(&c, t * tick);
-        now->least_gap = drive(&c, t * tick, state);
-        least = fmin(least, now->least_gap);
+        times[t] = 1e3 * (example_seconds() - start);
+        misses[t] = miss_at(&c, t * tick);
+        history.gaps[t] = drive(&c, t * tick, state);
+        least = fmin(least, history.gaps[t]);
     }
+    write_page(&c);
     qsort(times, TICKS, sizeof *times, ascending);
     qsort(misses, TICKS, sizeof *misses, ascending);
     printf("%d pairs at each of %d knots; replanning takes %.2f ms at the median and %.2f ms at worst\n",
@@ -222,7 +203,6 @@ int main(int argc, char **argv)
     claim(least > clearance / 2, "nothing collides: the least clearance is %.1f mm, of %.0f planned", 1e3 * least,
           1e3 * clearance);
     claim(misses[TICKS / 2] < 0.03, "the tool is %.1f mm from its target at the median", 1e3 * misses[TICKS / 2]);
-    write_page(&c, history);
 
     free(c.gaps);
     tac_evaluator_destroy(c.gauge);

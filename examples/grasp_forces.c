@@ -73,7 +73,8 @@ static void draw(const double *forces)
         }
         char name[32];
         snprintf(name, sizeof name, "finger %d (1 cm is 1 N)", finger);
-        check(tac_view_draw_arrow(view, name, fingertip(finger), arrow, &(tac_view_style){.radius = 7e-4}));
+        const tac_vec3 tip = fingertip(finger), tail = {tip.x - arrow.x, tip.y - arrow.y, tip.z - arrow.z};
+        check(tac_view_draw_arrow(view, name, tail, arrow, &(tac_view_style){.radius = 7e-4}));
     }
     example_save(view);
     tac_view_destroy(view);

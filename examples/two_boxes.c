@@ -44,7 +44,7 @@ static tac_model *build_model(const tac_shape *box, const tac_shape *slab, doubl
         geometry.single_point = b == SINGLE;
         check(tac_model_add_geometry(model, &geometry, NULL));
         check(tac_model_set_density(model, b, box_mass / (box_size.x * box_size.y * box_size.z)));
-        check(tac_view_add_shape(view, names[b], box, NULL, &(tac_view_style){.opacity = 0.7}));
+        check(tac_view_add_shape(view, names[b], box, NULL, NULL));
     }
     return model;
 }

@@ -68,7 +68,7 @@ static const char *name_in_view(const pair_set *set, int geometry, bool is_repea
 static tac_status record(tac_collision *collision, bool *is_repeated, tac_view *view)
 {
     const pair_set *set = &collision->set;
-    const tac_view_style scenery = {.colour = 0x9aa5b1, .opacity = 0.45};
+    const tac_view_style scenery = {.colour = 0x9aa5b1, .opacity = 0.22};
     view_name room;
     TAC_TRY(tac_collision_refresh(collision));
     TAC_TRY(place_knot(collision, 0));

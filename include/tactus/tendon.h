@@ -4,7 +4,7 @@
  *
  * A cable's path depends on how it came to its poses. A tendon removes that history: it keeps a reference path, and
  * reaches every q from there along the straight line in joint space. The same q gives the same bits, in any order.
- * Below, n is the model's number of velocities. Only tac_tendon_create() and the adding of a term allocate. Bad input
+ * Below, n is the model's number of velocities. Only making a tendon, fitting it and adding a term allocate. Bad input
  * gives TAC_INVALID_ARGUMENT and changes nothing. Each thread needs its own tendon; they may share a cable and a model.
  */
 #ifndef TACTUS_TENDON_H
@@ -72,6 +72,54 @@ TAC_API tac_status tac_tendon_differentiate_element(tac_tendon *tendon, int elem
 /** The path of the last evaluation, or else the reference, to read, draw or save. The tendon's; NULL for NULL. */
 TAC_API tac_cable_state *tac_tendon_state(tac_tendon *tendon);
 
+/** @name Fitting a route to moment arms
+ * @{ */
+
+/** Limits of a fit. */
+enum {
+    TAC_MAX_FIT_VARIABLES = 256,  /**< Design variables that may change. */
+    TAC_MAX_FIT_SAMPLES = 1 << 20 /**< Wanted moment arms. */
+};
+
+/** A moment arm that is wanted. */
+typedef struct tac_arm_sample {
+    const double *q; /**< The model's positions. */
+    int velocity;    /**< Which of the n arms is meant. */
+    double arm;      /**< -dL/dq there: in metres, for a revolute joint. */
+} tac_arm_sample;
+
+/** What to fit, and to what. */
+typedef struct tac_tendon_fit {
+    int element;                   /**< The one to change. */
+    tac_surface *surface;          /**< Its own surface, which the fit may change. NULL for a point. */
+    const int *variables;          /**< (variable_count) Which of its m design variables may change. */
+    int variable_count;            /**< At least 1. */
+    const tac_arm_sample *samples; /**< (sample_count) */
+    int sample_count;              /**< At least 1. */
+} tac_tendon_fit;
+
+/** How well a fit went. */
+typedef struct tac_tendon_fit_result {
+    double initial_miss; /**< The largest error in any sample's arm, before the fit. */
+    double miss;         /**< The same after it. */
+    int iterations;      /**< Steps tried. */
+} tac_tendon_fit_result;
+
+/**
+ * Moves and reshapes one element, to a local minimum of the sum of the squared errors in the samples' moment arms.
+ * An obstacle that the cable touches in no sample has no gradient, and stays as it is.
+ * @param tendon Its state becomes the path of some trial, so evaluate it again before reading that.
+ * @param cable The tendon's own, which the fit changes. No other thread may be using it.
+ * @param fit What to fit.
+ * @param[out] result May be NULL.
+ * @retval TAC_ITERATION_LIMIT It had not settled after 200 steps. The element and @p result are the best found.
+ * @return Otherwise TAC_TOO_LARGE, TAC_OUT_OF_MEMORY, or as tac_tendon_evaluate() and its derivatives at the first
+ *         design, which is then kept.
+ */
+TAC_API tac_status tac_tendon_fit_element(tac_tendon *tendon, tac_cable *cable, const tac_tendon_fit *fit,
+                                          tac_tendon_fit_result *result);
+
+/** @} */
 /** @name Terms of a trajectory
  * A term keeps a path for each knot. That of the first knot of its range is reached from the tendon's reference, and
  * each later one from the knot before, in joint space. The tendon is borrowed. A NULL map means that the state starts

@@ -81,6 +81,61 @@ Test(tendon, derivatives_match_differences)
     destroy_limb(&arm);
 }
 
+/* A wrapped pulley on the joint's axis has its radius for an arm, so the fit must find that place and that radius. */
+static tac_status fit_pulley(limb *arm, double wanted, tac_tendon_fit_result *result)
+{
+    static const double q[][2] = {{-0.2, 0}, {-0.7, 0}, {-1.2, 0}, {-1.7, 0}};
+    tac_arm_sample samples[TAC_LENGTH(q)];
+    for (int i = 0; i < TAC_LENGTH(q); i++)
+        samples[i] = (tac_arm_sample){q[i], 0, wanted};
+    const tac_tendon_fit fit = {1, arm->surfaces[0], (const int[]){0, 1, 2, 6}, 4, samples, TAC_LENGTH(q)};
+    return tac_tendon_fit_element(arm->tendon, arm->cable, &fit, result);
+}
+
+static tac_status make_and_fit(void *context)
+{
+    (void)context;
+    limb arm;
+    tac_status status = make_limb(&arm);
+    if (status == TAC_OK)
+        status = fit_pulley(&arm, 0.25, NULL);
+    destroy_limb(&arm);
+    return status;
+}
+
+Test(tendon, a_fit_finds_the_pulley_that_gives_a_constant_arm)
+{
+    limb arm;
+    assert_ok(make_limb(&arm));
+    assert_ok(tac_cable_set_offset(arm.cable, 1, (tac_pose[]){tac_pose_at(0, 0.03, -0.02)}));
+    tac_tendon_fit_result result;
+    double radius;
+    assert_ok(fit_pulley(&arm, 0.25, &result));
+    assert_ok(tac_surface_parameters(arm.surfaces[0], &radius, 1));
+    cr_assert(result.initial_miss > 0.01 && result.miss < 1e-9);
+    assert_near(radius, 0.25, 1e-7);
+    assert_near(vec3_norm(tac_cable_elements(arm.cable)[1].offset.position), 0, 1e-7);
+    destroy_limb(&arm);
+    assert_survives_failed_allocations(make_and_fit, NULL);
+}
+
+Test(tendon, a_fit_out_of_reach_leaves_a_sound_design_that_is_no_worse)
+{
+    limb arm;
+    assert_ok(make_limb(&arm));
+    tac_tendon_fit_result result;
+    const tac_status status = fit_pulley(&arm, 5, &result);
+    cr_assert(status == TAC_OK || status == TAC_ITERATION_LIMIT);
+    cr_assert(result.miss < result.initial_miss);
+    assert_ok(tac_tendon_evaluate(arm.tendon, (const double[]){-0.7, 0}, NULL, NULL));
+    const tac_arm_sample sample = {(const double[]){0, 0}, 0, 0.2};
+    tac_tendon_fit fit = {1, arm.surfaces[1], (const int[]){6, 6}, 2, &sample, 1};
+    assert_invalid(tac_tendon_fit_element(arm.tendon, arm.cable, &fit, NULL), "the element's");
+    fit.surface = arm.surfaces[0];
+    assert_invalid(tac_tendon_fit_element(arm.tendon, arm.cable, &fit, NULL), "twice");
+    destroy_limb(&arm);
+}
+
 Test(tendon, follows_the_joints_through_whole_turns_in_any_order_without_allocating)
 {
     limb arm;

@@ -304,6 +304,12 @@ Test(bodies, tendons)
     SWEEP(tac_tendon_set_reference(NEEDED(tendon), finite_array(ONES, 2), NULL));
     SWEEP(tac_tendon_evaluate(NEEDED(tendon), finite_array(ONES, 2), (tac_cable_result *)out.third, &by_joints));
     SWEEP(tac_tendon_differentiate_element(NEEDED(tendon), natural(1), NEEDED(&by_element)));
+    tac_arm_sample sample;
+    tac_tendon_fit fit;
+    int variable;
+    SWEEP(sample = (tac_arm_sample){finite_array(ONES, 2), natural(1), finite_number(0.1)}, variable = natural(0),
+          fit = (tac_tendon_fit){natural(0), NULL, NEEDED(&variable), at_least_one(1), NEEDED(&sample), at_least_one(1)},
+          tac_tendon_fit_element(NEEDED(tendon), NEEDED(cable), NEEDED(&fit), (tac_tendon_fit_result *)out.third));
     SWEEP(tac_cable_clearance(NEEDED(tac_tendon_state(tendon)), natural(0), positive(0.01), NEEDED(ball),
                               sound_poses(&aside, 1), NULL, NULL, OUT(tac_swept_result), NULL));
     SWEEP(length = (tac_length_term){NULL, finite_number(1), (tac_term_kind)natural(0), false, non_negative(1)},
