@@ -22,7 +22,6 @@ if get_option('optimization') in ['g', '1', 's']
   add_project_arguments('-DTAC_PLAIN_INLINE', language: 'c')
 endif
 includes = include_directories('include', '.')
-find = ['sh', '-c', 'find "$@" 2>/dev/null | sort', 'find']
 
 maths = cc.find_library('m')
 threads = dependency('threads')
@@ -35,16 +34,11 @@ foreach name : package_names
 endforeach
 library_arguments = ['-DTAC_VERSION="@0@"'.format(meson.project_version())] + (assimp.found() ? ['-DTAC_HAVE_ASSIMP'] : [])
 
-sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*.c', '!', '-name', '*_kernel.c', check: true).stdout().split()
-kernel_sources = run_command(find, 'lib', 'solvers', 'diff', '-name', '*_kernel.c', check: true).stdout().split()
-
-three_js = fs.is_file(get_option('three_js')) ? ['--three', files(get_option('three_js'))] : []
-page_sources = []
-foreach name : ['page.html', 'page.css', 'recording.js', 'geometry.js', 'orbit.js', 'stage.js', 'plots.js', 'player.js']
-  page_sources += files('lib/view/page' / name)
-endforeach
-sources += custom_target(input: page_sources, output: 'page.c',
-  command: [find_program('tools/embed_page.py'), '@OUTPUT@', '@INPUT@', three_js])
+sources = []
+kernel_sources = []
+subdir('lib')
+subdir('solvers')
+subdir('diff')
 
 # Each kernel is compiled for every instruction set, and lib/instruction_set.h chooses among them at run time.
 variants = {'baseline': []}

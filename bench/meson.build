@@ -5,9 +5,18 @@ endif
 
 harness = static_library('harness', 'support/harness.c', include_directories: includes, link_with: command_line,
   c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()))
-bench_support = static_library('bench_support', run_command(find, 'support', '-name', '*.c', '!', '-name', 'harness.c', check: true).stdout().split(),
-  dependencies: [tactus_static, jansson], link_with: harness)
+support_sources = files(
+  'support/cable_problem.c',
+  'support/json.c',
+  'support/json_conic.c',
+  'support/json_model.c',
+  'support/json_shape.c',
+  'support/json_step.c',
+  'support/shape_workload.c',
+)
+bench_support = static_library('bench_support', support_sources, dependencies: [tactus_static, jansson], link_with: harness)
 
+# Each peer that the prefix holds gets an adapter, for the programs that use it.
 prefix = get_option('peers')
 peers = {
   'coal': {'source': 'coal.cpp', 'macro': 'COAL', 'libraries': ['coal'], 'users': ['proximity', 'contact']},
@@ -23,7 +32,7 @@ if prefix != '' and add_languages('cpp', required: false, native: false)
     peer_arguments += ['-idirafter', prefix / folder]
   endforeach
   foreach name, peer : peers
-    if not fs.exists('peers' / peer['source']) or not fs.exists(prefix / 'lib' / 'lib' + peer['libraries'][0] + '.so')
+    if not fs.exists(prefix / 'lib' / 'lib' + peer['libraries'][0] + '.so')
       continue
     endif
     link_arguments = ['-Wl,-rpath,' + prefix / 'lib', prefix / 'lib/libstdc++.so.6']
@@ -42,12 +51,56 @@ endif
 peer_python = prefix != '' and fs.exists(prefix / 'bin/python') ? prefix / 'bin/python' : ''
 adapters += {'conic': declare_dependency(compile_args: '-DPEER_PYTHON="@0@"'.format(peer_python))}
 
-foreach topic : ['replay', 'soak', 'proximity', 'conic', 'contact', 'cable', 'step', 'trajectory', 'robots']
-  topic_sources = run_command(find, topic, '-name', '*.c', check: true).stdout().split()
-  if topic_sources.length() > 0
-    executable(topic in ['replay', 'soak'] ? topic : 'bench_' + topic, topic_sources, link_with: bench_support,
-      dependencies: [tactus_static, jansson, adapters.get(topic, [])])
-  endif
+programs = {
+  'cable': [
+    'cable/main.c',
+  ],
+  'conic': [
+    'conic/main.c',
+  ],
+  'contact': [
+    'contact/distances.c',
+    'contact/main.c',
+    'contact/manifolds.c',
+    'contact/scene.c',
+  ],
+  'proximity': [
+    'proximity/extras.c',
+    'proximity/main.c',
+  ],
+  'replay': [
+    'replay/cable.c',
+    'replay/conic.c',
+    'replay/distance.c',
+    'replay/dynamics.c',
+    'replay/main.c',
+    'replay/manifold.c',
+    'replay/proximity.c',
+    'replay/rollout.c',
+    'replay/sap.c',
+    'replay/smooth.c',
+  ],
+  'robots': [
+    'robots/main.c',
+  ],
+  'soak': [
+    'soak/cable.c',
+    'soak/distance.c',
+    'soak/main.c',
+    'soak/manifold.c',
+    'soak/proximity.c',
+  ],
+  'step': [
+    'step/main.c',
+    'step/robot.c',
+  ],
+  'trajectory': [
+    'trajectory/main.c',
+  ],
+}
+foreach topic, topic_sources : programs
+  executable(topic in ['replay', 'soak'] ? topic : 'bench_' + topic, topic_sources, link_with: bench_support,
+    dependencies: [tactus_static, jansson, adapters.get(topic, [])])
 endforeach
 
 if get_option('fuzzers')

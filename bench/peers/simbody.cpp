@@ -61,8 +61,8 @@ simbody_cable *simbody_create(const simbody_route_element *route, int count, sim
         for (int i = 0; i < count; i++)
             cable->bodies.emplace_back(cable->matter.Ground(), body);
         if (algorithm != SIMBODY_NO_CABLE) {
-            cable->span =
-                std::make_unique<CableSpan>(cable->cables, cable->bodies.front(), Vec3(0), cable->bodies.back(), Vec3(0));
+            cable->span = std::make_unique<CableSpan>(cable->cables, cable->bodies.front(), Vec3(0),
+                                                      cable->bodies.back(), Vec3(0));
             for (int i = 1; i + 1 < count; i++)
                 add_obstacle(*cable->span, cable->bodies[i], route[i]);
             cable->span->setSmoothnessTolerance(path_tolerance);

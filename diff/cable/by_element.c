@@ -110,7 +110,8 @@ static void write_mixed(const cable_response *response, double *column, size_t s
     tac_cable_vary_gradient(response, -1, (vec3){0, 0, 0}, column, stride);
 }
 
-static tac_status by_parameters(const cable_response *response, int index, const tac_cable_element_derivatives *derivatives)
+static tac_status by_parameters(const cable_response *response, int index,
+                                const tac_cable_element_derivatives *derivatives)
 {
     const cable_node *node = node_of(response->path, &response->path->links[index]);
     const int count = tac_surface_parameter_count(node->surface);

@@ -27,7 +27,7 @@ static void find_chain(tac_cable_state *state, int index, int columns, double *c
 }
 
 static tac_status chain_derivatives(tac_cable_state *state, int index, const tac_swept_derivatives *swept,
-                              const tac_cable_clearance_derivatives *derivatives)
+                                    const tac_cable_clearance_derivatives *derivatives)
 {
     const int columns = 6 * state->cable->body_count + 6;
     double *chain = state->chain, *product = chain + SWEPT_COLUMNS * columns;

@@ -10,8 +10,8 @@ typedef struct loaded_part {
 } loaded_part;
 
 /*
- * Adds the Hessian of loads[0] . start + loads[1] . end to the leading n x n block of `hessian`, whose rows are `stride`
- * apart. `work` has room for n numbers. It fails only if a surface does, right beside the path.
+ * Adds the Hessian of loads[0] . start + loads[1] . end to the leading n x n block of `hessian`, whose rows are
+ * `stride` apart. `work` has room for n numbers. It fails only if a surface does, right beside the path.
  */
 tac_status tac_cable_add_part_curvature(tac_cable_state *state, const loaded_part *part, double *work, double *hessian,
                                         size_t stride);

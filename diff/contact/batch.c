@@ -68,7 +68,7 @@ static void answer_items(const batch *b, int count, int threads, batch_failure *
 
 static tac_status answer_batch(const batch *b, int count, int threads)
 {
-    TAC_TRY(require_count(count, 0, TAC_MAX_CONTACT_BATCH, "pair_count"));
+    TAC_TRY(require_count(count, 0, TAC_MAX_BATCH, "pair_count"));
     if (count == 0)
         return TAC_OK;
     if (!b->pairs || !b->results)

@@ -27,7 +27,7 @@ void tac_differentiate_manifold(const tac_pair *pair, const tac_manifold_result 
 {
     if (result->point_count > 0 && (derivatives->gradient || derivatives->jacobian || derivatives->hessian))
         TAC_SELECT_KERNEL(tac_follow_contact)
-        (pair, &result->closest, result->points, result->point_count, 1, derivatives);
+    (pair, &result->closest, result->points, result->point_count, 1, derivatives);
 }
 
 tac_status tac_distance_differentiate(const tac_shape *a, const tac_pose *pose_a, const tac_shape *b,

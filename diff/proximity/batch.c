@@ -176,7 +176,7 @@ tac_status tac_proximity_batch(const tac_pair *pairs, int pair_count, const tac_
                                tac_proximity_cache *caches, tac_proximity_result *results, tac_status *statuses,
                                const tac_proximity_derivatives *derivatives)
 {
-    TAC_TRY(require_count(pair_count, 0, TAC_MAX_PROXIMITY_BATCH, "pair_count"));
+    TAC_TRY(require_count(pair_count, 0, TAC_MAX_BATCH, "pair_count"));
     TAC_TRY(tac_require_proximity_options(&options));
     if (pair_count == 0)
         return TAC_OK;

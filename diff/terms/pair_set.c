@@ -204,7 +204,7 @@ tac_status tac_pair_set_build(const tac_collision_set *description, tac_measure 
     TAC_TRY(require_non_negative(smoothing, "smoothing"));
     if (smoothing > 0 && measure != TAC_MEASURE_ALPHA)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "smoothing is %g, but only alpha can be smoothed", smoothing);
-    TAC_TRY(require_count(threads, 1, TAC_MAX_PROXIMITY_THREADS, "threads"));
+    TAC_TRY(require_count(threads, 1, TAC_MAX_THREADS, "threads"));
     set->measure = measure;
     set->proximity = tac_proximity_default_options();
     set->proximity.smoothing = smoothing;

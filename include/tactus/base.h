@@ -24,6 +24,12 @@
 extern "C" {
 #endif
 
+/** Limits of every call that takes a batch of pairs, or threads. */
+enum {
+    TAC_MAX_BATCH = 1 << 27, /**< Pairs in one call. */
+    TAC_MAX_THREADS = 1024   /**< Threads in one call. */
+};
+
 /** How a call ended. Anything but #TAC_OK comes with a message: see tac_last_message(). */
 typedef enum tac_status {
     TAC_OK = 0,                  /**< The answer is finite and within its tolerance. */

@@ -38,7 +38,7 @@ typedef struct tac_cable_state tac_cable_state;
 /** An end, a via point or an obstacle. */
 typedef struct tac_cable_element {
     const tac_surface *surface; /**< Borrowed; may appear more than once. NULL for an end or a via point. */
-    int body;                   /**< An index into the poses of a solve, or -1 for the world. */
+    int body;                   /**< An index into the poses of a solve, or #TAC_WORLD. */
     tac_pose offset;            /**< The element's frame in the body's. A point is at this frame's origin. */
     tac_vec3 hint;              /**< In the surface's frame and near it: the first path is laid through here. */
 } tac_cable_element;

@@ -14,12 +14,6 @@
 extern "C" {
 #endif
 
-/** Limits of a batch of distances or manifolds. */
-enum {
-    TAC_MAX_CONTACT_BATCH = 1 << 27, /**< Pairs in one call. */
-    TAC_MAX_CONTACT_THREADS = 1024   /**< Threads in one call. */
-};
-
 /** The kinds of piece that a shape's surface is made of. */
 typedef enum tac_feature_kind {
     TAC_FEATURE_VERTEX = 0, /**< A corner, a cone's apex, or another point that is fixed in the shape. */

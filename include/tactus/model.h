@@ -26,9 +26,6 @@
 extern "C" {
 #endif
 
-/** Stands for the world where a body's index is expected. */
-enum { TAC_WORLD = -1 };
-
 /** Size limits. */
 enum {
     TAC_MAX_BODIES = 16384,         /**< In a model, frames included. */

@@ -15,12 +15,6 @@
 extern "C" {
 #endif
 
-/** Limits of a batch. */
-enum {
-    TAC_MAX_PROXIMITY_BATCH = 1 << 27, /**< Pairs in one call. */
-    TAC_MAX_PROXIMITY_THREADS = 1024   /**< Threads in one call. */
-};
-
 /** How alpha is found. Both ways end in the same test of optimality, and meet the same tolerance. */
 typedef enum tac_proximity_method {
     TAC_PROXIMITY_AUTOMATIC = 0,     /**< Newton's method on the normal; if that fails, the interior-point method. */

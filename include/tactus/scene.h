@@ -2,9 +2,9 @@
  * @file
  * Scenes: named geometries on bodies, and all their contacts or distances at once.
  *
- * A body is an index into the array of poses that a query is given; -1 is the world. Geometries on one body never
- * collide. The scene is constant during a query, and all that changes is in a workspace, so threads may share a scene
- * if each has its own workspace.
+ * A body is an index into the array of poses that a query is given; #TAC_WORLD is the world. Geometries on one body
+ * never collide. The scene is constant during a query, and all that changes is in a workspace, so threads may share a
+ * scene if each has its own workspace.
  */
 #ifndef TACTUS_SCENE_H
 #define TACTUS_SCENE_H
@@ -40,7 +40,7 @@ typedef enum tac_contact_mode {
 /** A shape on a body. Start from tac_scene_default_geometry(). */
 typedef struct tac_named_geometry {
     const char *name;       /**< Not empty, and unique in the scene, which keeps a copy. */
-    int body;               /**< An index into a query's poses, or -1 for the world. */
+    int body;               /**< An index into a query's poses, or #TAC_WORLD. */
     const tac_shape *shape; /**< Borrowed. A change of its parameters shows in the next query. */
     tac_pose offset;        /**< In the body's frame, on top of the shape's own offset. */
     tac_contact_mode mode;  /**< Single-point or multi-point contact. */

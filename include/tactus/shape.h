@@ -86,7 +86,8 @@ TAC_API tac_status tac_shape_box(tac_vec3 size, tac_shape **shape);
 /** Makes the polytope Ay <= b from @p A (row_count x 3) and @p b (row_count). Rows may be redundant or unnormalised. */
 TAC_API tac_status tac_shape_polytope(const double *A, const double *b, int row_count, tac_shape **shape);
 
-/** Makes the polygon Ay <= b in the plane z = 0, padded by @p radius, from @p A (row_count x 2) and @p b (row_count). */
+/** Makes the polygon Ay <= b in the plane z = 0, padded by @p radius, from @p A (row_count x 2) and @p b (row_count).
+ */
 TAC_API tac_status tac_shape_polygon(const double *A, const double *b, int row_count, double radius, tac_shape **shape);
 
 /**
@@ -162,6 +163,7 @@ TAC_API tac_status tac_shape_mass_properties(const tac_shape *shape, double dens
  * @param[in,out] vertex_count In: the room in @p vertices, if given. Out: the number of vertices.
  * @param[out] triangles Vertex indices (triangle_count x 3), anticlockwise seen from outside.
  * @param[in,out] triangle_count In: the room in @p triangles, if given. Out: the number of triangles.
+ * @retval TAC_OUT_OF_CAPACITY There is too little room.
  */
 TAC_API tac_status tac_shape_mesh(const tac_shape *shape, tac_vec3 *vertices, int *vertex_count, int *triangles,
                                   int *triangle_count);

@@ -80,7 +80,8 @@ static int exact_sign(const double *const rows[4])
 int tac_determinant_sign(const double *const rows[4])
 {
     /* Laplace's expansion by the first two rows: each line is their columns, then those of the last two. */
-    static const int COLUMNS[6][4] = {{0, 1, 2, 3}, {0, 2, 3, 1}, {0, 3, 1, 2}, {1, 2, 0, 3}, {1, 3, 2, 0}, {2, 3, 0, 1}};
+    static const int COLUMNS[6][4] = {{0, 1, 2, 3}, {0, 2, 3, 1}, {0, 3, 1, 2},
+                                      {1, 2, 0, 3}, {1, 3, 2, 0}, {2, 3, 0, 1}};
     double value = 0, magnitude = 0;
     for (int i = 0; i < 6; ++i) {
         const int *c = COLUMNS[i];

@@ -18,7 +18,7 @@ typedef struct tac_cube_map {
 
 typedef struct tac_edge {
     int vertices[2];
-    int faces[2]; /* The loop of faces[0] runs from vertices[0] to vertices[1], and that of faces[1] back. */
+    int faces[2];   /* The loop of faces[0] runs from vertices[0] to vertices[1], and that of faces[1] back. */
     vec3 direction; /* Unit, from vertices[0] to vertices[1]. */
     double length;
 } tac_edge;
@@ -37,9 +37,9 @@ typedef struct tac_polyhedron {
     int *spoke_edges;    /* The index of each spoke's edge. */
     int *spoke_faces;    /* The face between this spoke and the next. */
 
-    vec3 *normals;      /* Unit and outward. */
+    vec3 *normals;          /* Unit and outward. */
     double *offsets;        /* normal . y <= offset, which is positive. */
-    vec3 *rows;         /* normal / offset, so that row . y <= 1. */
+    vec3 *rows;             /* normal / offset, so that row . y <= 1. */
     double *multipliers;    /* Positive, with sum 1 and sum(multiplier row) = 0. */
     int *sources;           /* The row of a polytope's A that makes each face; otherwise -1. */
     int *face_start;        /* The corners of face f are face_start[f] to face_start[f + 1] - 1, anticlockwise. */
@@ -103,11 +103,13 @@ static inline int polyhedron_support(const tac_polyhedron *polyhedron, vec3 dire
 {
     if (polyhedron->vertex_count <= TAC_SCAN_LIMIT)
         return farthest_by_scan(polyhedron->vertices, polyhedron->vertex_count, direction);
-    const int best = farthest_by_climb(polyhedron->vertices, polyhedron->vertex_start, polyhedron->spoke_vertices, direction,
-                             start < 0 ? cube_map_look_up(&polyhedron->vertex_map, direction) : start);
+    const int best =
+        farthest_by_climb(polyhedron->vertices, polyhedron->vertex_start, polyhedron->spoke_vertices, direction,
+                          start < 0 ? cube_map_look_up(&polyhedron->vertex_map, direction) : start);
     if (!polyhedron->has_close_vertices)
         return best;
-    return tac_confirm_farthest(polyhedron->vertices, polyhedron->vertex_count, polyhedron->vertex_start, polyhedron->spoke_vertices, direction, best);
+    return tac_confirm_farthest(polyhedron->vertices, polyhedron->vertex_count, polyhedron->vertex_start,
+                                polyhedron->spoke_vertices, direction, best);
 }
 
 /* The face with the greatest row . y, through which the ray from the centre to y leaves. `start` is as above. */
@@ -116,10 +118,11 @@ static inline int polyhedron_tightest_face(const tac_polyhedron *polyhedron, vec
     if (polyhedron->face_count <= TAC_SCAN_LIMIT)
         return farthest_by_scan(polyhedron->rows, polyhedron->face_count, y);
     const int best = farthest_by_climb(polyhedron->rows, polyhedron->face_start, polyhedron->corner_neighbours, y,
-                             start < 0 ? cube_map_look_up(&polyhedron->face_map, y) : start);
+                                       start < 0 ? cube_map_look_up(&polyhedron->face_map, y) : start);
     if (!polyhedron->has_close_rows)
         return best;
-    return tac_confirm_farthest(polyhedron->rows, polyhedron->face_count, polyhedron->face_start, polyhedron->corner_neighbours, y, best);
+    return tac_confirm_farthest(polyhedron->rows, polyhedron->face_count, polyhedron->face_start,
+                                polyhedron->corner_neighbours, y, best);
 }
 
 #endif

@@ -125,8 +125,8 @@ tac_status tac_surface_mesh(const tac_surface *surface, double cylinder_length, 
     mesh_writer counted = {0};
     write_mesh(surface, cylinder_length, &counted);
     if ((vertices && *vertex_count < counted.vertex_count) || (triangles && *triangle_count < counted.triangle_count))
-        return TAC_FAIL(TAC_OUT_OF_CAPACITY, "the mesh needs room for %d vertices and %d triangles", counted.vertex_count,
-                        counted.triangle_count);
+        return TAC_FAIL(TAC_OUT_OF_CAPACITY, "the mesh needs room for %d vertices and %d triangles",
+                        counted.vertex_count, counted.triangle_count);
     if (vertices || triangles)
         write_mesh(surface, cylinder_length,
                    &(mesh_writer){.vertices = vertices,
@@ -150,7 +150,8 @@ tac_status tac_view_add_surface(tac_view *view, const char *name, const tac_surf
     mesh.triangles = triangles;
     tac_status status = TAC_OUT_OF_MEMORY;
     if (!pool.failed)
-        status = tac_surface_mesh(surface, cylinder_length, vertices, &mesh.vertex_count, triangles, &mesh.triangle_count);
+        status =
+            tac_surface_mesh(surface, cylinder_length, vertices, &mesh.vertex_count, triangles, &mesh.triangle_count);
     if (status == TAC_OK)
         status = tac_view_add_mesh(view, name, &mesh, pose, style);
     tac_pool_release(pool);

@@ -56,8 +56,8 @@ tac_status tac_view_draw_cable(tac_view *view, const char *name, const tac_cable
     return status;
 }
 
-tac_status tac_view_draw_obstacles(tac_view *view, const char *name, const tac_cable_state *state, double cylinder_length,
-                                   const tac_view_style *style)
+tac_status tac_view_draw_obstacles(tac_view *view, const char *name, const tac_cable_state *state,
+                                   double cylinder_length, const tac_view_style *style)
 {
     TAC_TRY(tac_cable_require_path(state));
     TAC_REQUIRE_POINTER(name);

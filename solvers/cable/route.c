@@ -22,7 +22,8 @@ static tac_status require_element(const tac_cable_element *element, bool is_end)
     if (element->surface && is_end)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "an end must be a point, not a %s", element->surface->type->name);
     if (element->body < -1 || element->body >= TAC_MAX_CABLE_POSES)
-        return TAC_FAIL(TAC_INVALID_ARGUMENT, "body must be a pose's index, or -1 for the world, not %d", element->body);
+        return TAC_FAIL(TAC_INVALID_ARGUMENT, "body must be a pose's index, or -1 for the world, not %d",
+                        element->body);
     TAC_TRY(require_pose(&element->offset, "offset"));
     return require_finite_vec3(element->hint, "hint");
 }

@@ -158,7 +158,8 @@ static tac_status read_header(codec *c, const tac_cable_state *state, size_t siz
         return TAC_FAIL(TAC_BAD_FORMAT, "the bytes are not a saved cable state");
     const unsigned long long version = pass_word(c, 0), count = pass_word(c, 0);
     if (version != VERSION)
-        return TAC_FAIL(TAC_BAD_FORMAT, "the saved state has version %llu; this release reads up to %d", version, VERSION);
+        return TAC_FAIL(TAC_BAD_FORMAT, "the saved state has version %llu; this release reads up to %d", version,
+                        VERSION);
     if (count != (unsigned)state->path.node_count)
         return TAC_FAIL(TAC_BAD_FORMAT, "the saved state has %llu elements, but the cable has %d", count,
                         state->path.node_count);

@@ -94,8 +94,7 @@ static void compare(tac_cable_state *state, const cable_path *path, const double
             gap += fabs(state->step[j] - measured[j]);
             size = larger(size, fabs(measured[j]));
         }
-        const double allowed =
-            1e-5 + 100 * state->options.tolerance + 1e4 * state->options.surface.geodesic_tolerance;
+        const double allowed = 1e-5 + 100 * state->options.tolerance + 1e4 * state->options.surface.geodesic_tolerance;
         if (node_of(path, &path->links[i])->surface)
             record(found, &found->report.jacobian_error, path->links[i].element, gap / size, allowed);
     }
@@ -137,7 +136,8 @@ tac_status tac_cable_check(tac_cable_state *state, tac_cable_report *report)
     if (report)
         *report = found.report;
     if (found.worst_share > 1)
-        return TAC_FAIL(TAC_CHECK_FAILED, "element %d fails the check: geodesics are off by %.1e and the Jacobian by %.1e",
+        return TAC_FAIL(TAC_CHECK_FAILED,
+                        "element %d fails the check: geodesics are off by %.1e and the Jacobian by %.1e",
                         found.report.element, found.report.geodesic_error, found.report.jacobian_error);
     return TAC_OK;
 }

@@ -20,7 +20,7 @@ tac_manifold_options tac_manifold_default_options(void)
 tac_status tac_require_distance_options(const tac_distance_options *options)
 {
     TAC_TRY(require_fraction(options->tolerance, "tolerance"));
-    return require_count(options->threads, 1, TAC_MAX_CONTACT_THREADS, "threads");
+    return require_count(options->threads, 1, TAC_MAX_THREADS, "threads");
 }
 
 tac_status tac_require_manifold_options(const tac_manifold_options *options)

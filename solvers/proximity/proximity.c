@@ -22,7 +22,7 @@ tac_status tac_require_proximity_options(const tac_proximity_options **options)
     if (given->method != TAC_PROXIMITY_AUTOMATIC && given->method != TAC_PROXIMITY_INTERIOR_POINT)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "method %d is not a tac_proximity_method", (int)given->method);
     TAC_TRY(require_count(given->max_iterations, 1, INT32_MAX, "max_iterations"));
-    TAC_TRY(require_count(given->threads, 1, TAC_MAX_PROXIMITY_THREADS, "threads"));
+    TAC_TRY(require_count(given->threads, 1, TAC_MAX_THREADS, "threads"));
     return require_non_negative(given->smoothing, "smoothing");
 }
 

@@ -79,7 +79,7 @@ static tac_status require_query(const tac_scene *scene, const tac_pose *poses, i
     TAC_TRY(tac_require_poses(poses, pose_count, "poses"));
     TAC_TRY(require_non_negative(options->margin, "margin"));
     TAC_TRY(require_fraction(options->tolerance, "tolerance"));
-    TAC_TRY(require_count(options->threads, 1, TAC_MAX_CONTACT_THREADS, "threads"));
+    TAC_TRY(require_count(options->threads, 1, TAC_MAX_THREADS, "threads"));
     if (workspace->phase.box_count != scene->geometry_count)
         return TAC_FAIL(TAC_INVALID_ARGUMENT, "the workspace was made for %d geometries, but the scene has %d",
                         workspace->phase.box_count, scene->geometry_count);

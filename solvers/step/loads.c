@@ -64,7 +64,8 @@ static tac_status pull_cable(tac_stepper *stepper, step_cable *cable, double ten
         stepper->body_poses[bodies[k]] = tac_posture_pose_of_body(stepper->posture, bodies[k]);
         dense_zero(6, stepper->wrenches + 6 * bodies[k]);
     }
-    const tac_cable_options options = tac_cable_options_for_accuracy(clamp(10 * stepper->options.tolerance, 1e-12, 1e-4));
+    const tac_cable_options options =
+        tac_cable_options_for_accuracy(clamp(10 * stepper->options.tolerance, 1e-12, 1e-4));
     tac_cable_result result;
     TAC_TRY(tac_cable_solve(cable->route, stepper->body_poses, stepper->body_count, &options, cable->path, &result));
     TAC_TRY(tac_cable_add_wrenches(cable->path, tension, stepper->wrenches, stepper->body_count));

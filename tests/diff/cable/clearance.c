@@ -99,7 +99,8 @@ Test(cable_clearance, hessian_on_each_surface_at_default_accuracy_leaves_the_sta
         assert_ok(tac_cable_state_save(rig.state, after, sizeof after));
         cr_assert(memcmp(before, after, tac_cable_state_saved_size(rig.state)) == 0);
         rig_clearance query = {&rig, shape};
-        assert_ok(tac_check_hessian(&(tac_check_function){rig_gradient, &query, rig.poses, 4, NULL, 0, 24}, hessian, NULL, NULL));
+        assert_ok(tac_check_hessian(&(tac_check_function){rig_gradient, &query, rig.poses, 4, NULL, 0, 24}, hessian,
+                                    NULL, NULL));
         destroy_rig(&rig);
     }
     tac_shape_destroy(shape);

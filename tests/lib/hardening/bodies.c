@@ -308,7 +308,8 @@ Test(bodies, tendons)
     tac_tendon_fit fit;
     int variable;
     SWEEP(sample = (tac_arm_sample){finite_array(ONES, 2), natural(1), finite_number(0.1)}, variable = natural(0),
-          fit = (tac_tendon_fit){natural(0), NULL, NEEDED(&variable), at_least_one(1), NEEDED(&sample), at_least_one(1)},
+          fit =
+              (tac_tendon_fit){natural(0), NULL, NEEDED(&variable), at_least_one(1), NEEDED(&sample), at_least_one(1)},
           tac_tendon_fit_element(NEEDED(tendon), NEEDED(cable), NEEDED(&fit), (tac_tendon_fit_result *)out.third));
     SWEEP(tac_cable_clearance(NEEDED(tac_tendon_state(tendon)), natural(0), positive(0.01), NEEDED(ball),
                               sound_poses(&aside, 1), NULL, NULL, OUT(tac_swept_result), NULL));

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A corner tetrahedron with legs 1.5, 2 and 3, and so a volume of 1.5. */
 #define VERTICES "v 0 0 0\nv 1.5 0 0\nv 0 2 0\nv 0 0 3\n"
@@ -155,12 +156,16 @@ Test(mesh, faults_name_the_file_and_the_line)
         {"a.obj", VERTICES "f 1 2 0", "a.obj:5: a face uses vertex 0"},
         {"a.obj", VERTICES "f 1 2 x", "a.obj:5: \"x\" is not the index"},
         {"a.obj", "v 0 0 1\nv 1 0 1\nv 0 1 1\nv 1 1 1\nf 1 2 4 3\n", "a.obj:5: the hull is flat"},
+        {"a.obj", "v 0 0 1\nv 1 0 1\nv 0 1 1\nf 1 2 3\n", "a.obj:4: the mesh is flat"},
         {"a.stl", "solid\n" FACETS, "a.stl:29: the file ends without \"endsolid\""},
         {"a.stl", "solid\nendsolid\n", "a.stl:2: the file ends with no facet"},
         {"a.stl", "solid\nfacet\nvertex 0 0 0\nendloop\n", "a.stl:4: a facet has 1 of its 3"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         assert_fails(parse(faults[i][0], faults[i][1], TAC_MESH_WHOLE), TAC_BAD_FORMAT, faults[i][2]);
+
+    const char *with_a_sheet = VERTICES FACES "o sheet\nv 1 1 0\nf 1 2 5 3\n";
+    assert_fails(parse("a.obj", with_a_sheet, TAC_MESH_BY_OBJECT), TAC_BAD_FORMAT, "a.obj:9: in \"sheet\": ");
 
     char binary[BINARY_SIZE];
     write_binary(binary, 4);
@@ -184,6 +189,9 @@ Test(mesh, refuses_bad_arguments)
     assert_invalid(tac_mesh_read(NULL, NULL, &mesh), "path");
     assert_fails(tac_mesh_read(scratch_path("missing.obj"), NULL, &mesh), TAC_FILE_ERROR, "missing.obj");
     assert_fails(tac_mesh_read(scratch_path(""), NULL, &mesh), TAC_FILE_ERROR, "folder");
+    const char *vast = scratch_file("vast.stl", "", 0);
+    cr_assert(truncate(vast, TAC_MAX_MESH_BYTES + 1L) == 0);
+    assert_fails(tac_mesh_read(vast, NULL, &mesh), TAC_TOO_LARGE, "limit");
     assert_invalid(tac_mesh_hull_at(NULL, 0, &(tac_mesh_hull){0}), "mesh");
     cr_assert(!mesh);
 }

@@ -47,7 +47,8 @@ typedef struct shared_solve {
 static void *solve_shared(void *context)
 {
     shared_solve *job = context;
-    job->status = tac_cable_solve(job->sample->cable, job->sample->poses, SAMPLE_BODIES, NULL, job->state, &job->result);
+    job->status =
+        tac_cable_solve(job->sample->cable, job->sample->poses, SAMPLE_BODIES, NULL, job->state, &job->result);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "lib/dense.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 static tac_conic *solver;
 static tac_conic_result result;
@@ -132,6 +133,22 @@ Test(conic, stopping_short_is_never_called_solved)
     options = (tac_conic_options){.tolerance = 1e-30, .max_iterations = 1000, .polish = true};
     assert_fails(tac_conic_solve(solver, &planted.data, &options, &result), TAC_STALLED, "no more progress");
     assert_near(result.objective, planted.objective, 1e-8);
+}
+
+Test(conic, the_ready_log_prints_a_heading_and_a_line_for_each_iteration)
+{
+    char text[4096] = {0};
+    tac_conic_options options = tac_conic_default_options();
+    options.log = tac_conic_print_iteration;
+    options.log_context = fmemopen(text, sizeof text - 1, "w");
+    plant_program(&(random_stream){3}, 20, PLANTED_LINEAR, 1, &planted);
+    assert_ok(tac_conic_create(&planted.sizes, &solver));
+    assert_ok(tac_conic_solve(solver, &planted.data, &options, &result));
+    fclose(options.log_context);
+    int lines = 0;
+    for (const char *c = text; *c; c++)
+        lines += *c == '\n';
+    cr_assert(lines == result.iterations + 2 && strstr(text, "objective"), "%s", text);
 }
 
 static tac_status create_and_destroy(void *sizes)
