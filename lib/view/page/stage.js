@@ -7,6 +7,8 @@ const GHOST_COUNT = 9;
 const MOST_OUTLINED_CORNERS = 15000;
 
 function surfaceMaterial(colour, opacity) {
+    // Faces are pushed behind their outlines, and translucent ones behind the opaque faces that they rest on.
+    const offset = opacity < 1 ? 3 : 1;
     return new THREE.MeshPhongMaterial({
         color: colour,
         opacity,
@@ -15,8 +17,8 @@ function surfaceMaterial(colour, opacity) {
         side: THREE.DoubleSide,
         specular: 0x181818,
         polygonOffset: true,
-        polygonOffsetFactor: 1,
-        polygonOffsetUnits: 1
+        polygonOffsetFactor: offset,
+        polygonOffsetUnits: offset
     });
 }
 
