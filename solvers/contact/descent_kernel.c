@@ -460,6 +460,18 @@ static void take_step(descent *d)
     }
 }
 
+/* The last step rolls a witness along a tangent, which soon leaves a circle that is small beside its shape. */
+TAC_INLINE bool has_left_lathe(const solid *s, const touch *t, double slack)
+{
+    if (s->family != SOLID_LATHE || t->bend == 0)
+        return false;
+    const vec3 y = solid_local_point(s, t->point);
+    const bool is_cone = s->shape->kind == TAC_SHAPE_CONE;
+    const double across = sqrt(y.y * y.y + y.z * y.z);
+    return (is_cone ? across * s->shape->cone.cosine - (y.x - s->shape->cone.apex) * s->shape->cone.sine
+                    : across - s->shape->radius) > slack;
+}
+
 /*
  * Round a pole or along a cone's side, a move that grazes a border can leave features that do not own the normal. Then
  * the witnesses miss each other, or the support points tell another depth.
@@ -470,7 +482,9 @@ static bool has_strayed(const descent *d)
     const solid *solids = d->pair->solids;
     const double slack = 4 * d->pair->tolerance;
     const vec3 miss = vec3_add_scaled(separation(o), -o->depth, o->normal);
-    if (o->is_minimum && !(vec3_dot(miss, miss) <= slack * slack))
+    if (o->is_minimum &&
+        (!(vec3_dot(miss, miss) <= slack * slack) || has_left_lathe(&solids[0], &o->touches[0], slack) ||
+         has_left_lathe(&solids[1], &o->touches[1], slack)))
         return true;
     if (!d->has_cone)
         return false;

@@ -67,3 +67,28 @@ Test(last_resort, a_descent_on_features_that_do_not_own_the_normal_claims_nothin
     }
     cr_assert(minima > 100 * SORT_COUNT);
 }
+
+/* The last step rolls a witness along its rim's tangent, which soon leaves a rim that is far smaller than its shape. */
+Test(last_resort, a_witness_stays_on_the_rim_of_a_needle)
+{
+    const double radius = 1e-4;
+    tac_shape *needle, *ball;
+    assert_ok(tac_shape_cylinder(radius, 2, &needle));
+    assert_ok(tac_shape_sphere(1, &ball));
+    random_stream random = {13};
+    for (int i = 0; i < 2000; i++) {
+        const double angle = random_magnitude(&random, 1e-8, 1e-3), height = 2;
+        const vec3 normal = {cos(angle), sin(angle), 0};
+        const tac_pose here = tac_pose_at(0, 0, 0);
+        const tac_pose there = tac_pose_at(1 + height * normal.x, radius + height * normal.y, 0);
+        solid_pair pair;
+        place_pair(needle, &here, ball, &there, 1e-9, &pair);
+        overlap o = {0};
+        start_overlap(&pair, vec3_unit(vec3_add(normal, random_vec3(&random, 0.02 * angle))), &o);
+        TAC_SELECT_KERNEL(tac_descend_overlap)(&pair, &o);
+        cr_assert(o.is_minimum);
+        assert_near(hypot(o.touches[0].point.y, o.touches[0].point.z), radius, 1e-8);
+    }
+    tac_shape_destroy(needle);
+    tac_shape_destroy(ball);
+}
