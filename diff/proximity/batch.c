@@ -1,9 +1,9 @@
 /* A batch is cut into windows, which threads share out. Each window is sorted by kinds, so that lanes run full. */
 #include "diff/proximity/derivatives.h"
+#include "lib/batch_failure.h"
 #include "solvers/proximity/kernels.h"
 #include "solvers/proximity/query.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { WINDOW = 1024, GROUP_COUNT = TAC_SHAPE_KIND_COUNT * TAC_SHAPE_KIND_COUNT };
@@ -17,22 +17,12 @@ typedef struct batch {
     const tac_proximity_derivatives *derivatives;
 } batch;
 
-/* The first failure in a window. Its message is copied, since it may belong to another thread. */
-typedef struct failure {
-    int item; /* INT32_MAX if there is none. */
-    tac_status status;
-    char message[MESSAGE_CAPACITY];
-} failure;
-
-static void report(const batch *b, int item, tac_status status, failure *first)
+static void report(const batch *b, int item, tac_status status, batch_failure *first)
 {
     if (b->statuses)
         b->statuses[item] = status;
-    if (TAC_LIKELY(status == TAC_OK) || item > first->item)
-        return;
-    first->item = item;
-    first->status = status;
-    (void)snprintf(first->message, sizeof first->message, "%s", tac_last_message());
+    if (TAC_UNLIKELY(status != TAC_OK))
+        note_batch_failure(first, item, status);
 }
 
 static double *slice(double *array, int item, int size)
@@ -85,7 +75,7 @@ static tac_status answer_alone(const batch *b, int item)
 }
 
 /* Answers up to SEARCH_RUN items of the same kinds, from the list that starts at `item`. Returns the rest of it. */
-static int answer_run(const batch *b, int start, const int16_t *next, int item, failure *first)
+static int answer_run(const batch *b, int start, const int16_t *next, int item, batch_failure *first)
 {
     placed_pair pairs[SEARCH_RUN];
     proximity_solution solutions[SEARCH_RUN];
@@ -118,7 +108,7 @@ static int answer_run(const batch *b, int start, const int16_t *next, int item, 
     return item;
 }
 
-static void answer_window(const batch *b, int start, int count, failure *first)
+static void answer_window(const batch *b, int start, int count, batch_failure *first)
 {
     const tac_proximity_options *options = b->options;
     if (options->method != TAC_PROXIMITY_AUTOMATIC || options->smoothing > 0 || options->log) {
@@ -141,24 +131,16 @@ static void answer_window(const batch *b, int start, int count, failure *first)
 
 #ifdef _OPENMP
 /* Several windows for each thread, so that they finish together. */
-static void answer_in_threads(const batch *b, int count, int threads, failure *first)
+static void answer_in_threads(const batch *b, int count, int threads, batch_failure *first)
 {
     const int share = (count / (8 * threads) / SEARCH_RUN + 1) * SEARCH_RUN, window = share < WINDOW ? share : WINDOW;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int start = 0; start < count; start += window) {
-        failure own;
-        own.item = INT32_MAX;
-        answer_window(b, start, count - start < window ? count - start : window, &own);
-        if (own.item != INT32_MAX) {
-#pragma omp critical(tac_proximity_failure)
-            if (own.item < first->item)
-                *first = own;
-        }
-    }
+    for (int start = 0; start < count; start += window)
+        answer_window(b, start, count - start < window ? count - start : window, first);
 }
 #endif
 
-static void answer_all(const batch *b, int count, failure *first)
+static void answer_all(const batch *b, int count, batch_failure *first)
 {
 #ifdef _OPENMP
     const int runs = (count + SEARCH_RUN - 1) / SEARCH_RUN;
@@ -182,8 +164,8 @@ tac_status tac_proximity_batch(const tac_pair *pairs, int pair_count, const tac_
         return TAC_OK;
     TAC_REQUIRE_POINTER(pairs);
     TAC_REQUIRE_POINTER(results);
-    failure first;
-    first.item = INT32_MAX;
+    batch_failure first;
+    begin_batch(&first);
     answer_all(&(batch){pairs, options, caches, results, statuses, derivatives}, pair_count, &first);
-    return first.item == INT32_MAX ? TAC_OK : TAC_FAIL(first.status, "pair %d: %s", first.item, first.message);
+    return end_batch(&first);
 }

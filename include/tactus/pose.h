@@ -37,8 +37,8 @@ typedef struct tac_pose {
     tac_quaternion attitude; /**< Normalised where it is used. */
 } tac_pose;
 
-/** Stands for the world where a body's index is expected. */
-enum { TAC_WORLD = -1 };
+/** Special indices of bodies. */
+enum { TAC_WORLD = -1 /**< Stands for the world where a body's index is expected. */ };
 
 /** The pose at a position, with the identity attitude. */
 TAC_API tac_pose tac_pose_at(double x, double y, double z);
