@@ -49,6 +49,7 @@ topics = {
   'contact': [
     'diff/contact/batch.c',
     'diff/contact/derivatives.c',
+    'solvers/contact/clip.c',
     'solvers/contact/distance.c',
     'solvers/contact/last_resort.c',
     'solvers/contact/manifold.c',

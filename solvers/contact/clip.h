@@ -2,21 +2,13 @@
 #ifndef TACTUS_SOLVERS_CONTACT_CLIP_H
 #define TACTUS_SOLVERS_CONTACT_CLIP_H
 
-#include "solvers/contact/outline.h"
+#include "solvers/contact/patch.h"
 
-enum { PATCH_CAPACITY = 2 * OUTLINE_CAPACITY + SPOKE_COUNT + 1 };
-
-typedef struct spot {
-    vec3 point;              /* On the subject. */
-    double window_z;         /* The window's height there. */
-    tac_feature features[2]; /* Of the subject and the window. */
-} spot;
-
-typedef struct patch {
-    double band; /* A corner this far outside the window is kept whole, so that flush edges do not flicker. */
-    int count;
-    spot spots[PATCH_CAPACITY];
-} patch;
+/* These work in the contact's frame, and store how far the subject is above the window as the depth. */
+TAC_INLINE void add_corner(patch *p, vec3 point, double window_z, tac_feature of_subject, tac_feature of_window)
+{
+    add_spot(p, point, point.z - window_z, id_of(of_subject, of_window));
+}
 
 /* A face's height over any x and y. */
 typedef struct incline {
@@ -78,17 +70,17 @@ TAC_INLINE void clip_line_by_polygon(const outline *line, const outline *window,
     const incline plane = incline_of(window);
     for (int end = 0; end < 2 && shares[0] < shares[1]; end++) {
         const vec3 point = between(from, to, shares[end]);
-        p->spots[p->count++] =
-            cutters[end] < 0
-                ? (spot){point, height_on(plane, point), {line->corners[end].vertex, window->feature}}
-                : (spot){point, height_on(plane, point), {line->feature, window->corners[cutters[end]].edge}};
+        if (cutters[end] < 0)
+            add_corner(p, point, height_on(plane, point), line->corners[end].vertex, window->feature);
+        else
+            add_corner(p, point, height_on(plane, point), line->feature, window->corners[cutters[end]].edge);
     }
 }
 
 /* A corner of the subject while it is being cut down. */
 typedef struct ring_node {
     vec3 point;
-    tac_feature features[2];
+    uint64_t id;
     int next, previous;
     int track; /* What leads to the next: that edge of the subject, or if negative, edge ~track of the window. */
 } ring_node;
@@ -97,31 +89,9 @@ typedef struct ring_node {
 TAC_INLINE ring_node cut_track(const outline *subject, const outline *window, int track, int j, vec3 point)
 {
     if (track >= 0)
-        return (ring_node){point, {subject->corners[track].edge, window->corners[j].edge}, 0, 0, track};
+        return (ring_node){point, id_of(subject->corners[track].edge, window->corners[j].edge), 0, 0, track};
     const int vertex = 2 * (j - ~track) <= window->count && j - ~track < window->count - 1 ? j : ~track;
-    return (ring_node){point, {subject->feature, window->corners[vertex].vertex}, 0, 0, track};
-}
-
-/* The commonest case by far, and worth a test of its own while the corners are few. */
-TAC_INLINE bool take_whole_polygon(const outline *subject, const outline *window, patch *p)
-{
-    if (subject->count * window->count > 32)
-        return false;
-    for (int j = 0; j < window->count; j++) {
-        const half_plane outside = outside_of(window, j, p->band);
-        double most = -INFINITY;
-        for (int i = 0; i < subject->count; i++)
-            most = larger(excess_over(outside, subject->corners[i].point), most);
-        if (most > outside.band)
-            return false;
-    }
-    const incline plane = incline_of(window);
-    for (int i = 0; i < subject->count; i++) {
-        const corner *c = &subject->corners[i];
-        p->spots[i] = (spot){c->point, height_on(plane, c->point), {c->vertex, window->feature}};
-    }
-    p->count = subject->count;
-    return true;
+    return (ring_node){point, id_of(subject->feature, window->corners[vertex].vertex), 0, 0, track};
 }
 
 /*
@@ -130,17 +100,14 @@ TAC_INLINE bool take_whole_polygon(const outline *subject, const outline *window
  */
 TAC_INLINE void clip_polygon_by_polygon(const outline *subject, const outline *window, patch *p)
 {
-    if (take_whole_polygon(subject, window, p))
-        return;
     ring_node ring[3 * OUTLINE_CAPACITY];
     int used = subject->count, tip = 0;
     const half_plane first = outside_of(window, 0, p->band);
     double most = -INFINITY;
     for (int i = 0; i < used; i++) {
-        const corner *c = &subject->corners[i];
-        ring[i] =
-            (ring_node){c->point, {c->vertex, window->feature}, next_around(i, used), previous_around(i, used), i};
-        const double excess = excess_over(first, c->point);
+        ring[i] = (ring_node){subject->corners[i].point, id_of(subject->corners[i].vertex, window->feature),
+                              next_around(i, used), previous_around(i, used), i};
+        const double excess = excess_over(first, ring[i].point);
         tip = excess > most ? i : tip;
         most = larger(excess, most);
     }
@@ -170,6 +137,7 @@ TAC_INLINE void clip_polygon_by_polygon(const outline *subject, const outline *w
         const int ends[2] = {before, after}, losts[2] = {ring[before].next, ring[after].previous};
         const int tracks[2] = {ring[before].track, ring[losts[1]].track};
         int cuts[2] = {before, after};
+#pragma GCC unroll 2
         for (int e = 0; e < 2; e++) {
             const vec3 kept = ring[ends[e]].point, lost = ring[losts[e]].point;
             const double inside = excess_over(outside, kept);
@@ -196,25 +164,23 @@ TAC_INLINE void clip_polygon_by_polygon(const outline *subject, const outline *w
     int at = tip;
     do {
         const ring_node *node = &ring[at];
-        p->spots[p->count++] =
-            (spot){node->point, height_on(plane, node->point), {node->features[0], node->features[1]}};
+        add_spot(p, node->point, node->point.z - height_on(plane, node->point), node->id);
         at = node->next;
     } while (at != tip && p->count < PATCH_CAPACITY - 1);
 }
 
 /* The subject's corners in the cap, its edges' crossings of the true circle, and the spokes that it covers. */
-static void clip_by_cap(const outline *subject, const outline *cap, patch *p)
+static inline void clip_by_cap(const outline *subject, const outline *cap, patch *p)
 {
     const incline plane = incline_of(cap);
     const double square = cap->radius * cap->radius, band = 2 * cap->radius * p->band;
     for (int i = 0; i < subject->count; i++) {
-        const corner *c = &subject->corners[i];
-        const vec3 to = subject->corners[next_around(i, subject->count)].point;
-        const vec3 start = vec3_sub((vec3){c->point.x, c->point.y, height_on(plane, c->point)}, cap->centre);
+        const vec3 from = subject->corners[i].point, to = subject->corners[next_around(i, subject->count)].point;
+        const vec3 start = vec3_sub((vec3){from.x, from.y, height_on(plane, from)}, cap->centre);
         const vec3 finish = vec3_sub((vec3){to.x, to.y, height_on(plane, to)}, cap->centre);
         const double excess[2] = {vec3_dot(start, start) - square, vec3_dot(finish, finish) - square};
         if (excess[0] <= band)
-            p->spots[p->count++] = (spot){c->point, height_on(plane, c->point), {c->vertex, cap->feature}};
+            add_corner(p, from, height_on(plane, from), subject->corners[i].vertex, cap->feature);
         if ((subject->count == 2 && i == 1) || (excess[0] <= band && excess[1] <= band))
             continue;
         const vec3 edge = vec3_sub(finish, start);
@@ -225,9 +191,9 @@ static void clip_by_cap(const outline *subject, const outline *cap, patch *p)
             const double share = middle + (2 * e - 1) * sqrt(scale * spare);
             if (excess[e] <= band || share <= 0 || share >= 1)
                 continue;
-            const vec3 point = between(c->point, to, share);
-            p->spots[p->count++] =
-                (spot){point, height_on(plane, point), {c->edge, {TAC_FEATURE_EDGE, 2 * cap->feature.index + e}}};
+            const vec3 point = between(from, to, share);
+            add_corner(p, point, height_on(plane, point), subject->corners[i].edge,
+                       (tac_feature){TAC_FEATURE_EDGE, 2 * cap->feature.index + e});
         }
     }
     if (subject->count == 2)
@@ -244,11 +210,10 @@ static void clip_by_cap(const outline *subject, const outline *cap, patch *p)
     }
     const incline subject_plane = incline_of(subject);
     for (int j = 0; j < SPOKE_COUNT; j++) {
-        const corner *c = &cap->corners[j];
+        const vec3 spoke = cap->corners[j].point;
         if (!(uncovered >> j & 1))
-            p->spots[p->count++] = (spot){{c->point.x, c->point.y, height_on(subject_plane, c->point)},
-                                          c->point.z,
-                                          {subject->feature, c->vertex}};
+            add_corner(p, (vec3){spoke.x, spoke.y, height_on(subject_plane, spoke)}, spoke.z, subject->feature,
+                       cap->corners[j].vertex);
     }
 }
 
@@ -271,7 +236,7 @@ static inline double drop_on_tube(const tube *t, vec3 point, double *z)
 }
 
 /* A line that runs along a side. Its ends drop onto the curved surface, so a slight twist keeps both. */
-static void clip_line_by_side(const outline *line, const outline *side, const solid *owner, patch *p)
+static inline void clip_line_by_side(const outline *line, const outline *side, const solid *owner, patch *p)
 {
     const vec3 span = vec3_sub(side->corners[1].point, side->corners[0].point);
     const vec3 from = line->corners[0].point, to = line->corners[1].point, run = vec3_sub(to, from);
@@ -284,24 +249,24 @@ static void clip_line_by_side(const outline *line, const outline *side, const so
 
     const double pace = vec3_dot(run, t.along) - vec3_dot(run, t.outward) / t.outward.z * t.along.z;
     for (int end = 0; end < 2; end++) {
-        spot found = {line->corners[end].point, 0, {line->corners[end].vertex, side->feature}};
-        const double guess = vec3_dot(vec3_sub(found.point, t.start), t.along);
-        double reach = drop_on_tube(&t, found.point, &found.window_z);
-        if (!(reach >= -p->band && reach <= t.length + p->band)) {
-            /* The rim stands all but upright, so where the line passes it is found by a fast contraction. */
-            const int rim = guess > t.length / 2;
-            double share = end + (rim * t.length - guess) / pace;
-            for (int i = 0; i < 6; i++) {
-                found.point = between(from, to, share);
-                reach = drop_on_tube(&t, found.point, &found.window_z);
-                share += (rim * t.length - reach) / pace;
-            }
-            if (!(share >= 0 && share <= 1))
-                continue;
-            found.features[0] = line->feature;
-            found.features[1] = rim_curve(owner, side->feature.index, rim);
+        vec3 point = line->corners[end].point;
+        double side_z = 0;
+        const double guess = vec3_dot(vec3_sub(point, t.start), t.along);
+        double reach = drop_on_tube(&t, point, &side_z);
+        if (reach >= -p->band && reach <= t.length + p->band) {
+            add_corner(p, point, side_z, line->corners[end].vertex, side->feature);
+            continue;
         }
-        p->spots[p->count++] = found;
+        /* The rim stands all but upright, so where the line passes it is found by a fast contraction. */
+        const int rim = guess > t.length / 2;
+        double share = end + (rim * t.length - guess) / pace;
+        for (int i = 0; i < 6; i++) {
+            point = between(from, to, share);
+            reach = drop_on_tube(&t, point, &side_z);
+            share += (rim * t.length - reach) / pace;
+        }
+        if (share >= 0 && share <= 1)
+            add_corner(p, point, side_z, line->feature, rim_curve(owner, side->feature.index, rim));
     }
 }
 

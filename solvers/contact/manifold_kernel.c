@@ -1,5 +1,6 @@
 /* Contact manifolds: the closest points give the normal, clipping gives a patch, and four of its corners are kept. */
 #include "solvers/contact/clip.h"
+#include "solvers/contact/clip_small.h"
 #include "solvers/contact/contact.h"
 #include "solvers/contact/overlap.h"
 #include "solvers/contact/spread.h"
@@ -10,22 +11,20 @@ static const double depth_band = 1e-7, least_spacing = 1e-4;
 typedef struct contact {
     const solid_pair *pair;
     const tac_distance_result *closest;
-    mat3 across; /* The contact's axes, as rows. */
-    int subject; /* The solid whose outline is clipped. */
+    int subject; /* The solid whose feature is clipped. */
     int witness; /* The spot that stands for the closest points, or -1. */
-    double depths[PATCH_CAPACITY];
     patch found;
 } contact;
-
-TAC_INLINE uint64_t id_of(tac_feature a, tac_feature b)
-{
-    return ((uint64_t)a.index << 3 | a.kind) << 32 | (uint64_t)b.index << 3 | b.kind;
-}
 
 TAC_INLINE tac_manifold_point witness_point(const tac_distance_result *closest, uint64_t id)
 {
     return (tac_manifold_point){
         closest->point_a, closest->point_b, -closest->distance, id, closest->feature_a, closest->feature_b, true};
+}
+
+TAC_INLINE int wider_solid(const solid_pair *pair)
+{
+    return pair->solids[1].shape->outer_radius > pair->solids[0].shape->outer_radius;
 }
 
 /* Faces come before lines, and round before straight, since only a window is taken as truly round. */
@@ -36,120 +35,172 @@ TAC_INLINE int choose_window(const solid_pair *pair, const outline outlines[2])
         return dimensions[1] > dimensions[0];
     if (outlines[0].radius != outlines[1].radius)
         return outlines[1].radius > outlines[0].radius;
-    return pair->solids[1].shape->outer_radius > pair->solids[0].shape->outer_radius;
+    return wider_solid(pair);
 }
 
 /* Returns how near the witness a corner must be to count as the same point of a rounded shape. */
-TAC_INLINE double find_patch(contact *c, const tac_feature features[2])
+static double clip_outlines(contact *c, const tac_feature features[2], vec3 n)
 {
-    const solid_pair *pair = c->pair;
+    const solid *solids = c->pair->solids;
+    mat3 across = {.row[2] = n};
+    vec3_tangents(n, &across.row[0], &across.row[1]);
     outline outlines[2];
     for (int k = 0; k < 2; k++)
-        trace_outline(&pair->solids[k], features[k], &c->across, &outlines[k]);
-    c->subject = 1 - choose_window(pair, outlines);
+        trace_outline(&solids[k], features[k], &across, &outlines[k]);
+    c->subject = 1 - choose_window(c->pair, outlines);
     const outline *subject = &outlines[c->subject], *window = &outlines[1 - c->subject];
 
-    c->found.band = depth_band * pair->size + pair->rounding;
-    c->found.count = 0;
+    patch *found = &c->found;
     if (window->radius > 0 && is_line(window->feature))
-        clip_line_by_side(subject, window, &pair->solids[1 - c->subject], &c->found);
+        clip_line_by_side(subject, window, &solids[1 - c->subject], found);
     else if (window->radius > 0)
-        clip_by_cap(subject, window, &c->found);
+        clip_by_cap(subject, window, found);
     else if (!is_line(subject->feature))
-        clip_polygon_by_polygon(subject, window, &c->found);
+        clip_polygon_by_polygon(subject, window, found);
     else if (!is_line(window->feature))
-        clip_line_by_polygon(subject, window, &c->found);
-    return 0.25 * (subject->radius + window->radius + pair->solids[0].shape->padding + pair->solids[1].shape->padding);
+        clip_line_by_polygon(subject, window, found);
+
+    clear_row(found, found->count);
+    const mat3 back = mat3_transpose(across);
+    for (int i = 0; i < found->count; i += QUAD_LANES)
+        put_four_spots(found, i, quad3_apply(&back, four_spots(found, i)),
+                       solids[c->subject].sign * quad_load(found->depths + i));
+    return 0.25 * (subject->radius + window->radius + solids[0].shape->padding + solids[1].shape->padding);
 }
 
-TAC_INLINE double spacing_squared(vec3 p, vec3 q)
+/* Returns the same. */
+TAC_INLINE double find_patch(contact *c, const tac_feature features[2], vec3 n)
 {
-    return (p.x - q.x) * (p.x - q.x) + (p.y - q.y) * (p.y - q.y);
+    const solid *solids = c->pair->solids;
+    c->found.band = depth_band * c->pair->size + c->pair->rounding;
+    c->found.count = 0;
+    if (is_small_face(&solids[0], features[0]) && is_small_face(&solids[1], features[1])) {
+        const int k = c->subject = 1 - wider_solid(c->pair);
+        const small_face subject = place_small_face(&solids[k], features[k]),
+                         window = place_small_face(&solids[1 - k], features[1 - k]);
+        if (clip_small_faces(&subject, &window, n, &c->found))
+            return 0;
+    }
+    return clip_outlines(c, features, n);
+}
+
+/* Returns the greatest. A merged face may stand a little proud of the true surface, so none may exceed the true depth.
+ */
+TAC_INLINE double limit_depths(patch *found, double true_depth)
+{
+    quad deepest = quad_all(-INFINITY);
+    for (int i = 0; i < found->count; i += QUAD_LANES) {
+        const quad depths = quad_min(quad_load(found->depths + i), quad_all(true_depth));
+        quad_store(found->depths + i, depths);
+        deepest = quad_select(live_lanes(found, i), quad_max(depths, deepest), deepest);
+    }
+    return quad_greatest(deepest)[0];
 }
 
 /* On a tilted rim or a rounded end the deepest point is no corner. It takes the place and the id of one nearby. */
 static void add_witness(contact *c, vec3 witness, double reach)
 {
     patch *found = &c->found;
-    const vec3 point = mat3_apply(c->across, witness);
+    const int count = found->count;
     double least = reach * reach;
-    c->witness = found->count;
-    for (int i = 0; i < found->count; i++) {
-        const double square = spacing_squared(found->spots[i].point, point);
-        c->witness = square < least ? i : c->witness;
-        least = smaller(square, least);
+    /* No corner lies on two faces, so this id is free. */
+    uint64_t id = id_of((tac_feature){TAC_FEATURE_FACE, 0}, (tac_feature){TAC_FEATURE_FACE, 0});
+    c->witness = count;
+    for (int i = 0; i < count; i++) {
+        const vec3 aside = vec3_cross(c->closest->normal, vec3_sub(spot_at(found, i), witness));
+        if (vec3_dot(aside, aside) < least) {
+            least = vec3_dot(aside, aside);
+            id = found->ids[i];
+            c->witness = i;
+        }
     }
-    if (c->witness == found->count) {
-        /* No corner lies on two faces, so this id is free. */
-        const tac_feature face = {TAC_FEATURE_FACE, 0};
-        found->spots[found->count++] = (spot){point, 0, {face, face}};
-    }
-    found->spots[c->witness].point = point;
-    c->depths[c->witness] = -c->closest->distance;
+    put_spot(found, c->witness, witness, -c->closest->distance, id);
+    found->count += c->witness == count;
 }
 
-/* Chooses among the candidates, in place. Returns how many are left. */
-static int thin_out(const contact *c, int *candidates, int count, double deepest)
+TAC_INLINE bool is_any_beyond(const patch *found, double margin)
+{
+    quad_mask is_beyond = {0};
+    for (int i = 0; i < found->count; i += QUAD_LANES)
+        is_beyond |= live_lanes(found, i) & (quad_load(found->depths + i) < -margin);
+    return quad_any(is_beyond);
+}
+
+static void drop_beyond(contact *c, double margin)
+{
+    patch *found = &c->found;
+    int kept = 0;
+    for (int i = 0; i < found->count; i++) {
+        c->witness = c->witness == i ? kept : c->witness;
+        put_spot(found, kept, spot_at(found, i), found->depths[i], found->ids[i]);
+        kept += found->depths[i] >= -margin;
+    }
+    found->count = kept;
+}
+
+TAC_INLINE bool are_few_and_distinct(const contact *c)
+{
+    if (c->found.count > TAC_MAX_MANIFOLD_POINTS)
+        return false;
+    /* A lane without a spot is near nothing. */
+    quad3 points = four_spots(&c->found, 0);
+    points.x = quad_select(live_lanes(&c->found, 0), points.x, quad_all(NAN));
+    const quad3 sides = quad3_sub(quad3_next(points), points), diagonals = quad3_add(sides, quad3_next(sides));
+    const double least = least_spacing * least_spacing * c->pair->size * c->pair->size;
+    return !quad_any((quad3_dot(sides, sides) <= least) | (quad3_dot(diagonals, diagonals) <= least));
+}
+
+/* Moves the chosen spots to the front, and forgets the rest. */
+static void thin_out(contact *c, double deepest)
 {
     crowd corners;
-    const spot *spots = c->found.spots;
-    const vec3 origin = spots[candidates[0]].point;
-    const double scale = 1 / c->pair->size;
-    for (int i = 0; i < count; i++) {
-        const int index = candidates[i];
-        corners.x[i] = (float)(scale * (spots[index].point.x - origin.x));
-        corners.y[i] = (float)(scale * (spots[index].point.y - origin.y));
-        corners.is_deepest[i] = c->witness < 0 ? c->depths[index] >= deepest - c->found.band : index == c->witness;
-    }
+    patch *found = &c->found;
+    const double scale = 1 / c->pair->size, deep_enough = c->witness < 0 ? deepest - found->band : INFINITY;
+    vec3 u, v;
+    vec3_tangents(c->closest->normal, &u, &v);
+    for (int first = 0; first < found->count; first += SPOT_ROW)
+        for (int i = first; i < first + SPOT_ROW; i++) {
+            const vec3 offset = vec3_scale(scale, vec3_sub(spot_at(found, i), spot_at(found, 0)));
+            const float x = (float)vec3_dot(u, offset), y = (float)vec3_dot(v, offset);
+            corners.x[i] = i < found->count ? x : 0;
+            corners.y[i] = i < found->count ? y : 0;
+            corners.is_deepest[i] = ((i < found->count) & (found->depths[i] >= deep_enough)) | (i == c->witness);
+        }
     int chosen[TAC_MAX_MANIFOLD_POINTS] = {0};
-    count = choose_spread(&corners, count, (float)least_spacing, chosen);
-    for (int i = 0; i < count; i++)
-        chosen[i] = candidates[chosen[i]];
-    memcpy(candidates, chosen, sizeof chosen);
-    return count;
+    found->count = choose_spread(&corners, found->count, (float)least_spacing, chosen);
+    gather_spots(found, chosen);
+    c->witness = c->witness < 0 ? -1 : 0;
 }
 
-TAC_INLINE bool are_few_and_distinct(const contact *c, const int *candidates, int count)
+/* Reports up to four spots, in order of their ids. */
+TAC_INLINE void report_spots(const contact *c, tac_manifold_result *result)
 {
-    if (count > TAC_MAX_MANIFOLD_POINTS)
-        return false;
-    double least = INFINITY;
-    for (int i = 1; i < count; i++)
-        for (int j = 0; j < i; j++)
-            least = smaller(spacing_squared(c->found.spots[candidates[i]].point, c->found.spots[candidates[j]].point),
-                            least);
-    return least > least_spacing * least_spacing * c->pair->size * c->pair->size;
-}
+    const patch *found = &c->found;
+    const quad depths = quad_load(found->depths);
+    const quad3 n = quad3_all(c->closest->normal);
+    const quad3 on_subject = quad3_add(quad3_all(c->pair->origin), four_spots(found, 0));
+    const quad3 on_a = quad3_add_scaled(on_subject, c->subject * depths, n), on_b = quad3_add_scaled(on_a, -depths, n);
 
-TAC_INLINE void report_spot(const contact *c, int index, uint64_t id, tac_manifold_point *point)
-{
-    if (index == c->witness) {
-        *point = witness_point(c->closest, id);
-        return;
-    }
-    const spot *s = &c->found.spots[index];
-    const double depth = c->depths[index];
-    const vec3 on_subject = vec3_add(c->pair->origin, mat3_apply_transposed(c->across, s->point));
-    const vec3 on_window = vec3_add_scaled(on_subject, c->subject ? depth : -depth, c->across.row[2]);
-    *point = c->subject ? (tac_manifold_point){on_window, on_subject, depth, id, s->features[1], s->features[0], false}
-                        : (tac_manifold_point){on_subject, on_window, depth, id, s->features[0], s->features[1], false};
-}
-
-/* Reports the spots in order of their ids. */
-TAC_INLINE void report_spots(const contact *c, const int *chosen, int count, tac_manifold_result *result)
-{
-    uint64_t ids[TAC_MAX_MANIFOLD_POINTS];
-    for (int i = 0; i < count; i++) {
-        const tac_feature *features = c->found.spots[chosen[i]].features;
-        ids[i] = id_of(features[c->subject], features[1 - c->subject]);
-    }
-    for (int i = 0; i < count; i++) {
-        int rank = 0;
-        for (int j = 0; j < count; j++)
-            rank += ids[j] < ids[i] + (j < i);
-        report_spot(c, chosen[i], ids[i], &result->points[rank]);
-    }
-    result->point_count = count;
+    uint64_t ids[QUAD_LANES];
+    for (int i = 0; i < QUAD_LANES; i++)
+        ids[i] = i >= found->count ? UINT64_MAX
+                 : c->subject      ? found->ids[i] << 32 | found->ids[i] >> 32
+                                   : found->ids[i];
+    int ranks[QUAD_LANES] = {0};
+    for (int i = 1; i < QUAD_LANES; i++)
+        for (int j = 0; j < i; j++) {
+            ranks[i] += ids[j] <= ids[i];
+            ranks[j] += ids[j] > ids[i];
+        }
+    /* The lanes without a spot come last. */
+    for (int i = 0; i < QUAD_LANES; i++)
+        if (i < found->count)
+            result->points[ranks[i]] =
+                (tac_manifold_point){quad3_lane(on_a, i),   quad3_lane(on_b, i),   depths[i], ids[i],
+                                     feature_in(ids[i], 0), feature_in(ids[i], 1), false};
+    if (c->witness >= 0)
+        result->points[ranks[c->witness]] = witness_point(c->closest, ids[c->witness]);
+    result->point_count = found->count;
 }
 
 /* Leaves the result without points unless the features at the closest points make a patch. */
@@ -165,30 +216,18 @@ TAC_INLINE void span_patch(const solid_pair *pair, const overlap *least, double 
     c.pair = pair;
     c.closest = &result->closest;
     c.witness = -1;
-    c.across.row[2] = least->normal;
-    vec3_tangents(least->normal, &c.across.row[0], &c.across.row[1]);
-    const double reach = find_patch(&c, features) + least_spacing * pair->size;
+    const double reach = find_patch(&c, features, least->normal) + least_spacing * pair->size;
     if (c.found.count == 0)
         return;
 
-    /* A merged face may stand a little proud of the true surface. */
-    const double true_depth = -result->closest.distance, sign = pair->solids[c.subject].sign;
-    double deepest = -INFINITY;
-    for (int i = 0; i < c.found.count; i++) {
-        c.depths[i] = smaller(sign * (c.found.spots[i].point.z - c.found.spots[i].window_z), true_depth);
-        deepest = larger(c.depths[i], deepest);
-    }
+    const double true_depth = -result->closest.distance, deepest = limit_depths(&c.found, true_depth);
     if (deepest < larger(true_depth - c.found.band, -margin))
         add_witness(&c, witness_of(pair, least, c.subject), reach);
-
-    int candidates[PATCH_CAPACITY], count = 0;
-    for (int i = 0; i < c.found.count; i++) {
-        candidates[count] = i;
-        count += c.depths[i] >= -margin;
-    }
-    if (!are_few_and_distinct(&c, candidates, count))
-        count = thin_out(&c, candidates, count, deepest);
-    report_spots(&c, candidates, count, result);
+    if (is_any_beyond(&c.found, margin))
+        drop_beyond(&c, margin);
+    if (!are_few_and_distinct(&c))
+        thin_out(&c, deepest);
+    report_spots(&c, result);
 }
 
 /* Which of a flat face's corners is deepest does not matter while they all rest inside the face that gives the normal.

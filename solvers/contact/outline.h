@@ -4,9 +4,10 @@
  *
  * Outlines use features of their own, which diff/contact reads too:
  *   polyhedron   the vertices, edges and faces of `merged`; an edge past the last is the chord that leaves that corner
- *   polygon      vertex and edge 2 i + s on flat face s; rim 2 i + e at end e of side i; as a curve, edge 2 count +
- * that lathe        vertex FIRST_SPOKE + SPOKE_COUNT e + i on the rim of end e, and the chord that leaves it as an
- * edge; that rim as a curve, edge 2 e or 2 e + 1
+ *   polygon      vertex and edge 2 i + s on flat face s; rim 2 i + e at end e of side i; that rim as a curve,
+ *                edge 2 count + 2 i + e
+ *   lathe        vertex FIRST_SPOKE + SPOKE_COUNT e + i on the rim of end e, and the chord that leaves it as an edge;
+ *                that rim as a curve, edge 2 e or 2 e + 1
  */
 #ifndef TACTUS_SOLVERS_CONTACT_OUTLINE_H
 #define TACTUS_SOLVERS_CONTACT_OUTLINE_H
@@ -116,13 +117,24 @@ TAC_INLINE tac_feature best_aligned(const solid *s, tac_feature touching, vec3 n
     return s->family == SOLID_LATHE ? best_of_lathe(s->shape, touching, m) : touching;
 }
 
-/* Stores the corner that is `at` in a loop, where that is in an anticlockwise outline. */
-TAC_INLINE void put_corner(outline *o, bool is_clockwise, int at, vec3 point, int vertex, int edge)
+/* Takes a loop's corners in order, and stores them anticlockwise. */
+typedef struct pen {
+    corner *next;
+    bool is_backwards;
+    int edge_before;
+} pen;
+
+TAC_INLINE pen start_loop(outline *o, int count, int last_edge)
 {
-    const int place = is_clockwise ? o->count - 1 - at : at;
-    o->corners[place].point = point;
-    o->corners[place].vertex = (tac_feature){TAC_FEATURE_VERTEX, vertex};
-    o->corners[is_clockwise ? previous_around(place, o->count) : place].edge = (tac_feature){TAC_FEATURE_EDGE, edge};
+    o->count = count;
+    return (pen){o->normal.z < 0 ? &o->corners[count] : o->corners, o->normal.z < 0, last_edge};
+}
+
+TAC_INLINE void put_corner(pen *p, vec3 point, int vertex, int edge)
+{
+    *(p->is_backwards ? --p->next : p->next++) =
+        (corner){point, {TAC_FEATURE_VERTEX, vertex}, {TAC_FEATURE_EDGE, p->is_backwards ? p->edge_before : edge}};
+    p->edge_before = edge;
 }
 
 TAC_INLINE void put_line(outline *o, vec3 from, tac_feature start, vec3 to, tac_feature finish)
@@ -144,11 +156,13 @@ TAC_INLINE void trace_polyhedron(const tac_polyhedron *merged, const frame *view
     const int stride = outline_stride(total);
     o->normal = mat3_apply(view->rotation, merged->normals[face]);
     o->centre = vec3_add_scaled(view->origin, merged->offsets[face], o->normal);
-    o->count = stride == 1 ? total : (total + stride - 1) / stride;
-    for (int i = 0, at = first; i < o->count; i++, at += stride) {
+    const int count = stride == 1 ? total : (total + stride - 1) / stride, last = first + (count - 1) * stride;
+    const int chords = merged->edge_count;
+    pen loop = start_loop(o, count, stride == 1 ? merged->corner_edges[last] : chords + last);
+    for (int at = first; at <= last; at += stride) {
         const int vertex = merged->corner_vertices[at];
-        put_corner(o, o->normal.z < 0, i, frame_to_world(view, merged->vertices[vertex]), vertex,
-                   stride == 1 ? merged->corner_edges[at] : merged->edge_count + at);
+        put_corner(&loop, frame_to_world(view, merged->vertices[vertex]), vertex,
+                   stride == 1 ? merged->corner_edges[at] : chords + at);
     }
 }
 
@@ -176,10 +190,11 @@ static inline void trace_polygon(const solid *s, const frame *view, outline *o)
     const int stride = outline_stride(polygon->count);
     o->normal = mat3_column(view->rotation, 2);
     o->centre = vec3_add_scaled(view->origin, (1 - 2 * index) * s->shape->padding, o->normal);
-    o->count = (polygon->count + stride - 1) / stride;
-    for (int i = 0, at = 0; i < o->count; i++, at += stride)
-        put_corner(o, o->normal.z < 0, i, vec3_add(o->centre, mat3_apply(view->rotation, polygon->vertices[at])),
-                   2 * at + index, 2 * at + index);
+    const int count = (polygon->count + stride - 1) / stride;
+    pen loop = start_loop(o, count, 2 * (count - 1) * stride + index);
+    for (int at = 0; at < polygon->count; at += stride)
+        put_corner(&loop, vec3_add(o->centre, mat3_apply(view->rotation, polygon->vertices[at])), 2 * at + index,
+                   2 * at + index);
 }
 
 static inline void trace_lathe(const solid *s, const frame *view, outline *o)
@@ -197,13 +212,13 @@ static inline void trace_lathe(const solid *s, const frame *view, outline *o)
         return;
     }
     o->normal = axis;
-    o->count = SPOKE_COUNT;
+    pen loop = start_loop(o, SPOKE_COUNT, FIRST_SPOKE + SPOKE_COUNT * end + SPOKE_COUNT - 1);
     const vec3 y = vec3_scale(o->radius, mat3_column(view->rotation, 1));
     const vec3 z = vec3_scale(o->radius, mat3_column(view->rotation, 2));
     for (int i = 0; i < SPOKE_COUNT; i++) {
         const vec3 spoke = spoke_direction(i);
         const int index = FIRST_SPOKE + SPOKE_COUNT * end + i;
-        put_corner(o, axis.z < 0, i, vec3_add_scaled(vec3_add_scaled(o->centre, spoke.y, y), spoke.z, z), index, index);
+        put_corner(&loop, vec3_add_scaled(vec3_add_scaled(o->centre, spoke.y, y), spoke.z, z), index, index);
     }
 }
 

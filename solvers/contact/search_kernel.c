@@ -5,9 +5,11 @@
  * polytope grows inside the difference, as in EPA, until it cuts nothing off the ball outside the cap; whenever it
  * meets a lower overlap, a new descent starts there.
  */
+#include "lib/quad.h"
 #include "solvers/contact/overlap.h"
 
 enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, SUMMIT_CAPACITY = 32, MOST_LEVELS = 12 };
+enum { SUMMIT_ROOM = SUMMIT_CAPACITY + QUAD_LANES };
 
 /* The unit vectors within an angle, from 0 to pi, of an axis. */
 typedef struct cap {
@@ -175,7 +177,7 @@ static int nearest_vertex(const solid *s, const touch *t)
 typedef struct summit {
     vec3 point;
     int count;
-    double x[SUMMIT_CAPACITY], y[SUMMIT_CAPACITY], z[SUMMIT_CAPACITY];
+    double x[SUMMIT_ROOM], y[SUMMIT_ROOM], z[SUMMIT_ROOM]; /* Zeros fill the last quad. */
 } summit;
 
 TAC_INLINE bool find_summit(const search *s, summit *top)
@@ -198,6 +200,9 @@ TAC_INLINE bool find_summit(const search *s, summit *top)
             top->z[top->count] = edge.z;
         }
     }
+    quad_store(top->x + top->count, quad_all(0));
+    quad_store(top->y + top->count, quad_all(0));
+    quad_store(top->z + top->count, quad_all(0));
     return true;
 }
 
@@ -206,18 +211,25 @@ TAC_INLINE vec3 summit_edge(const summit *top, int i)
     return (vec3){top->x[i], top->y[i], top->z[i]};
 }
 
-/* The edge that a supporting plane meets first as it tips towards `heading`, or -1. */
-TAC_INLINE int next_edge(const summit *top, vec3 normal, vec3 heading, double slack)
+/*
+ * The edge that a supporting plane meets first as it tips about the edge `hinge`, or -1. Each call waits for the last,
+ * so the normal may have any length, and an edge's index rides in the last bits of its score.
+ */
+TAC_INLINE int next_edge(const summit *top, vec3 normal, vec3 hinge, const solid_pair *pair)
 {
-    double steepest = 1e-3;
-    int next = -1;
-    for (int i = 0; i < top->count; i++) {
-        const vec3 edge = summit_edge(top, i);
-        const double steepness = vec3_dot(edge, heading) / (fabs(vec3_dot(edge, normal)) + slack);
-        next = steepness > steepest ? i : next;
-        steepest = larger(steepness, steepest);
+    const vec3 extent = vec3_abs(normal);
+    const double slack = 0.1 * pair->tolerance * larger(larger(extent.x, extent.y), extent.z),
+                 level = 1e-3 * pair->size;
+    const quad3 heading = quad3_all(vec3_cross(normal, hinge));
+    quad steepest = quad_all(level);
+    for (int i = 0; i < top->count; i += QUAD_LANES) {
+        const quad3 edges = {quad_load(top->x + i), quad_load(top->y + i), quad_load(top->z + i)};
+        const quad steepness = quad3_dot(edges, heading) / (quad_abs(quad3_dot(edges, quad3_all(normal))) + slack);
+        steepest =
+            quad_max((quad)(((quad_mask)steepness & -SUMMIT_CAPACITY) | ((quad_mask){0, 1, 2, 3} + i)), steepest);
     }
-    return next;
+    steepest = quad_greatest(steepest);
+    return steepest[0] > level ? (int)(((quad_mask)steepest)[0] & (SUMMIT_CAPACITY - 1)) : -1;
 }
 
 /*
@@ -232,25 +244,25 @@ static void settle_summit(search *s)
         return;
     const vec3 centre = vec3_negate(s->pair->solids[1].centre), rise = vec3_sub(top.point, centre);
     const double tolerance = s->pair->tolerance, depth = s->best->depth;
-    vec3 normal = s->best->normal, best_normal = normal;
+    vec3 area = s->best->normal, best_normal = area;
     int first = 0, edge;
     for (int i = 1; i < top.count; i++)
-        first = vec3_dot(summit_edge(&top, i), normal) > vec3_dot(summit_edge(&top, first), normal) ? i : first;
+        first = vec3_dot(summit_edge(&top, i), area) > vec3_dot(summit_edge(&top, first), area) ? i : first;
     /* That edge may lie inside the facet. The next is on its border. */
     double least = INFINITY, second = INFINITY;
     edge = first;
     for (int step = 0; step < 2 || edge != first; step++) {
-        const vec3 from = summit_edge(&top, edge), heading = vec3_cross(normal, from);
-        edge = next_edge(&top, normal, vec3_scale(1 / s->pair->size, heading), 0.1 * tolerance);
+        const vec3 from = summit_edge(&top, edge);
+        edge = next_edge(&top, area, from, s->pair);
         if (edge < 0 || step > top.count)
             return;
         const vec3 to = summit_edge(&top, edge);
-        normal = vec3_unit(vec3_cross(from, to));
+        area = vec3_cross(from, to);
         if (step == 0) {
             first = edge;
             continue;
         }
-        const vec3 flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
+        const vec3 normal = vec3_unit(area), flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
         const double offset = vec3_dot(normal, top.point), flank_offset = vec3_dot(flank, centre);
         if (!(offset > 0 && flank_offset > 0 && flank_offset * flank_offset > depth * depth * vec3_dot(flank, flank)))
             return;

@@ -2,15 +2,16 @@
 #ifndef TACTUS_SOLVERS_CONTACT_SPREAD_H
 #define TACTUS_SOLVERS_CONTACT_SPREAD_H
 
-#include "solvers/contact/clip.h"
+#include "solvers/contact/patch.h"
 
 #include <string.h>
 
-enum { CROWD_ROW = 8, CROWD_CAPACITY = PATCH_CAPACITY + CROWD_ROW, PLACE_MASK = (1 << 14) - 1 };
+enum { PLACE_MASK = (1 << 14) - 1 };
 
+/* Copies of the first corner fill the last row. */
 typedef struct crowd {
-    float x[CROWD_CAPACITY], y[CROWD_CAPACITY];
-    int32_t is_deepest[CROWD_CAPACITY];
+    float x[PATCH_ROOM], y[PATCH_ROOM];
+    int32_t is_deepest[PATCH_ROOM];
 } crowd;
 
 /*
@@ -38,7 +39,7 @@ TAC_INLINE int32_t higher_rank(int32_t a, int32_t b)
 TAC_INLINE int32_t farthest_from(const crowd *c, int rows, float x, float y, bool deepest_only)
 {
     int32_t best = 0;
-    for (int i = 0; i < rows * CROWD_ROW; i++) {
+    for (int i = 0; i < rows * SPOT_ROW; i++) {
         const int32_t rank = rank_of((c->x[i] - x) * (c->x[i] - x) + (c->y[i] - y) * (c->y[i] - y), i);
         best = higher_rank(deepest_only ? rank * c->is_deepest[i] : rank, best);
     }
@@ -57,7 +58,7 @@ static int32_t adds_most(const crowd *c, int rows, int p, int q, int r)
     const bool is_clockwise = twice_area(c, p, q, r) < 0;
     const int first = is_clockwise ? q : p, second = is_clockwise ? p : q;
     int32_t best = 0;
-    for (int i = 0; i < rows * CROWD_ROW; i++) {
+    for (int i = 0; i < rows * SPOT_ROW; i++) {
         const int32_t ranks[3] = {rank_of(twice_area(c, second, first, i), i), rank_of(twice_area(c, r, second, i), i),
                                   rank_of(twice_area(c, first, r, i), i)};
         best = higher_rank(higher_rank(ranks[0], ranks[1]), higher_rank(ranks[2], best));
@@ -69,7 +70,7 @@ static int32_t adds_most(const crowd *c, int rows, int p, int q, int r)
 TAC_INLINE int32_t leftmost(const crowd *c, int rows, int from, int to)
 {
     int32_t best = 0;
-    for (int i = 0; i < rows * CROWD_ROW; i++)
+    for (int i = 0; i < rows * SPOT_ROW; i++)
         best = higher_rank(rank_of(twice_area(c, from, to, i), i), best);
     return best;
 }
@@ -77,7 +78,7 @@ TAC_INLINE int32_t leftmost(const crowd *c, int rows, int from, int to)
 /* Tries other diagonals from the first corner, eight or so, and takes one that spans a tenth more than those before. */
 static void widen_quadrilateral(const crowd *c, int count, int32_t least, int chosen[4])
 {
-    const int rows = (count + CROWD_ROW - 1) / CROWD_ROW, p = chosen[0];
+    const int rows = (count + SPOT_ROW - 1) / SPOT_ROW, p = chosen[0];
     float most = 0;
     for (int i = 0; i < 4; i++)
         most += 0.5F * fabsf(twice_area(c, chosen[i], chosen[(i + 1) % 4], chosen[(i + 2) % 4]));
@@ -99,14 +100,9 @@ static void widen_quadrilateral(const crowd *c, int count, int32_t least, int ch
  * Keeps the deepest, the farthest from it, and twice the one that adds most area. The two tips of a narrow patch span
  * only half of it, so there it looks further. Returns how many are `spacing` clear of the rest.
  */
-TAC_INLINE int choose_spread(crowd *c, int count, float spacing, int chosen[4])
+TAC_INLINE int choose_spread(const crowd *c, int count, float spacing, int chosen[4])
 {
-    const int rows = (count + CROWD_ROW - 1) / CROWD_ROW;
-    for (int i = count; i < rows * CROWD_ROW; i++) {
-        c->x[i] = c->x[0];
-        c->y[i] = c->y[0];
-        c->is_deepest[i] = 0;
-    }
+    const int rows = (count + SPOT_ROW - 1) / SPOT_ROW;
     /* Of several that are equally deep, the farthest from any corner is an outer one. */
     const int p = chosen[0] = place_of(farthest_from(c, rows, c->x[0], c->y[0], true));
     const int32_t length = farthest_from(c, rows, c->x[p], c->y[p], false);

@@ -1,6 +1,6 @@
 /* Four doubles worked on at once: a lane for each point of a contact patch, whatever the instruction set's width. */
-#ifndef TACTUS_SOLVERS_STEP_QUAD_H
-#define TACTUS_SOLVERS_STEP_QUAD_H
+#ifndef TACTUS_LIB_QUAD_H
+#define TACTUS_LIB_QUAD_H
 
 #include <math.h>
 #include <stdint.h>
@@ -39,9 +39,61 @@ TAC_INLINE quad quad_select(quad_mask mask, quad yes, quad no)
     return (quad)((mask & (quad_mask)yes) | (~mask & (quad_mask)no));
 }
 
+/* Bit i is lane i. */
+TAC_INLINE unsigned quad_bits(quad_mask mask)
+{
+#if defined(__AVX__)
+    return (unsigned)_mm256_movemask_pd((quad)mask);
+#else
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
+#endif
+}
+
 TAC_INLINE bool quad_any(quad_mask mask)
 {
-    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+    return quad_bits(mask) != 0;
+}
+
+TAC_INLINE quad quad_abs(quad x)
+{
+    return (quad)((quad_mask)x & INT64_MAX);
+}
+
+/* If either is NaN, this and quad_max() give b. */
+TAC_INLINE quad quad_min(quad a, quad b)
+{
+#if defined(__AVX__)
+    return _mm256_min_pd(a, b);
+#else
+    return (quad){smaller(a[0], b[0]), smaller(a[1], b[1]), smaller(a[2], b[2]), smaller(a[3], b[3])};
+#endif
+}
+
+TAC_INLINE quad quad_max(quad a, quad b)
+{
+#if defined(__AVX__)
+    return _mm256_max_pd(a, b);
+#else
+    return (quad){larger(a[0], b[0]), larger(a[1], b[1]), larger(a[2], b[2]), larger(a[3], b[3])};
+#endif
+}
+
+/* Each lane gets the next one's value, and the last the first's. */
+TAC_INLINE quad quad_next(quad x)
+{
+    return __builtin_shufflevector(x, x, 1, 2, 3, 0);
+}
+
+TAC_INLINE quad quad_opposite(quad x)
+{
+    return __builtin_shufflevector(x, x, 2, 3, 0, 1);
+}
+
+/* In every lane. */
+TAC_INLINE quad quad_greatest(quad x)
+{
+    x = quad_max(x, quad_opposite(x));
+    return quad_max(x, __builtin_shufflevector(x, x, 1, 0, 3, 2));
 }
 
 TAC_INLINE quad quad_sqrt(quad x)
@@ -70,6 +122,11 @@ TAC_INLINE quad quad_sums(quad a, quad b, quad c, quad d)
 TAC_INLINE quad quad_load(const double *from)
 {
     return *(const quad *)from;
+}
+
+TAC_INLINE void quad_store(double *to, quad x)
+{
+    *(quad *)to = x;
 }
 
 TAC_INLINE void quad_transpose(const quad rows[QUAD_LANES], quad columns[QUAD_LANES])
@@ -106,6 +163,11 @@ TAC_INLINE vec3 quad3_sum(quad3 a)
     return (vec3){sums[0], sums[1], sums[2]};
 }
 
+TAC_INLINE quad3 quad3_next(quad3 a)
+{
+    return (quad3){quad_next(a.x), quad_next(a.y), quad_next(a.z)};
+}
+
 TAC_INLINE quad3 quad3_add(quad3 a, quad3 b)
 {
     return (quad3){a.x + b.x, a.y + b.y, a.z + b.z};
@@ -135,6 +197,13 @@ TAC_INLINE quad quad3_dot(quad3 a, quad3 b)
 TAC_INLINE quad3 quad3_cross(quad3 a, quad3 b)
 {
     return (quad3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* m v in each lane. */
+TAC_INLINE quad3 quad3_apply(const mat3 *m, quad3 v)
+{
+    return (quad3){quad3_dot(quad3_all(m->row[0]), v), quad3_dot(quad3_all(m->row[1]), v),
+                   quad3_dot(quad3_all(m->row[2]), v)};
 }
 
 /* A symmetric 3 x 3 matrix in each lane. */
