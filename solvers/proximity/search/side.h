@@ -82,6 +82,19 @@ TAC_INLINE bool is_padded(const side *s)
     return !has_disc(s) && s->kind != TAC_SHAPE_ELLIPSOID;
 }
 
+/* Member by member, since GCC clears a block of this size with `rep`, which is slow to start on some processors. */
+TAC_INLINE void side_clear(side *s)
+{
+    const lane zero = lane_of(0);
+    for (int k = 0; k < 3; ++k)
+        s->half[k] = s->signs[k] = zero;
+    for (int i = 0; i < LANE_COUNT; ++i)
+        s->facets[i] = (shape_feature){FEATURE_UNKNOWN, 0};
+    s->sine = s->cosine = s->reach = s->disc = s->extent = s->inverse = zero;
+    s->corner = s->along = s->radial = lane3_zero();
+    s->on_edge = s->on_face = s->is_new = s->cap_was_tried = s->is_flat = mask_of_bits(0);
+}
+
 TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], int which)
 {
     lane3_array axes[3];
@@ -89,13 +102,12 @@ TAC_INLINE void side_load(side *s, const placed_pair *const pairs[LANE_COUNT], i
         const placed_shape *placed = &pairs[i]->sides[which];
         s->shapes[i] = placed->shape;
         for (int k = 0; k < 3; ++k)
-            lane3_set(&axes[k], i, vec3_scale(which ? -1 : 1, mat3_column(placed->rotation, k)));
+            lane3_set(&axes[k], i, mat3_column(placed->rotation, k));
     }
     s->kind = side_kind(s->shapes[0]);
     for (int k = 0; k < 3; ++k)
-        s->axes[k] = axes[k].all;
-    /* Clearing all the rest at once is quicker than member by member. */
-    memset(&s->half, 0, sizeof *s - offsetof(side, half));
+        s->axes[k] = lane3_scale(lane_of(which ? -1 : 1), axes[k].all);
+    side_clear(s);
     s->inner = GATHER(s, inner_radius);
     s->outer = GATHER(s, outer_radius);
     s->radius = GATHER(s, radius);
