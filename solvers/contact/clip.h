@@ -4,7 +4,7 @@
 
 #include "solvers/contact/patch.h"
 
-/* These work in the contact's frame, and store how far the subject is above the window as the depth. */
+/* Spots are left in the contact's frame, with the subject's height over the window as their depth. */
 TAC_INLINE void add_corner(patch *p, vec3 point, double window_z, tac_feature of_subject, tac_feature of_window)
 {
     add_spot(p, point, point.z - window_z, id_of(of_subject, of_window));

@@ -54,6 +54,16 @@ TAC_INLINE depth_gauge gauge_of(const small_face *face, vec3 n)
                          scale * (s->shape->merged.offsets[face->feature.index] + vec3_dot(normal, s->centre))};
 }
 
+TAC_INLINE double depth_at(const depth_gauge *gauge, vec3 point)
+{
+    return gauge->offset - vec3_dot(gauge->normal, point);
+}
+
+TAC_INLINE void add_gauged_spot(patch *p, const depth_gauge *window, vec3 point, uint64_t id)
+{
+    add_spot(p, point, depth_at(window, point), id);
+}
+
 /* The planes through a face's edges along the pair's normal. A triangle's fourth is zero: nothing is outside or on it.
  */
 typedef struct walls {
@@ -76,29 +86,28 @@ TAC_INLINE uint64_t vertex_on_face(const small_face *subject, int i, const small
 
 /* The corners of either face that are outside no wall of the other. */
 TAC_INLINE void add_inner_corners(const small_face *subject, unsigned subject_outside, const small_face *window,
-                                  unsigned window_outside, vec3 n, patch *p)
+                                  unsigned window_outside, vec3 n, const depth_gauge *gauge, patch *p)
 {
     subject_outside |= subject_outside >> 8;
     subject_outside |= subject_outside >> 4;
     for (unsigned rest = ~subject_outside & ((1U << subject->count) - 1); rest; rest &= rest - 1) {
         const int i = __builtin_ctz(rest);
-        add_spot(p, quad3_lane(subject->corners, i), 0, vertex_on_face(subject, i, window));
+        add_gauged_spot(p, gauge, quad3_lane(subject->corners, i), vertex_on_face(subject, i, window));
     }
     window_outside |= window_outside >> 2;
     window_outside |= window_outside >> 1;
     for (unsigned rest = ~window_outside & (window->count == 3 ? 0x111 : 0x1111); rest; rest &= rest - 1) {
         const int j = __builtin_ctz(rest) / QUAD_LANES;
-        const depth_gauge gauge = gauge_of(subject, n);
+        const depth_gauge own = gauge_of(subject, n);
         const vec3 point = quad3_lane(window->corners, j);
-        const double depth = gauge.offset - vec3_dot(gauge.normal, point);
-        add_spot(p, vec3_add_scaled(point, subject->owner->sign * depth, n), 0,
-                 id_of(subject->feature, (tac_feature){TAC_FEATURE_VERTEX, window->vertices[j]}));
+        add_gauged_spot(p, gauge, vec3_add_scaled(point, subject->owner->sign * depth_at(&own, point), n),
+                        id_of(subject->feature, (tac_feature){TAC_FEATURE_VERTEX, window->vertices[j]}));
     }
 }
 
 /* False, with nothing added, if a corner is on a wall: then signs alone do not tell which edges cross. */
 TAC_INLINE bool add_crossings(const small_face *subject, const small_face *window, const quad excesses[QUAD_LANES],
-                              quad window_bands, unsigned subject_outside, vec3 n, patch *p)
+                              quad window_bands, unsigned subject_outside, vec3 n, const depth_gauge *gauge, patch *p)
 {
     const walls own = walls_of(subject, n, p->band);
     unsigned window_outside = 0;
@@ -113,7 +122,7 @@ TAC_INLINE bool add_crossings(const small_face *subject, const small_face *windo
     }
     if (quad_any(is_on_wall))
         return false;
-    add_inner_corners(subject, subject_outside, window, window_outside, n, p);
+    add_inner_corners(subject, subject_outside, window, window_outside, n, gauge, p);
 
     /* Two edges cross if each has its ends on different sides of the other. */
     const unsigned subject_changes =
@@ -122,9 +131,9 @@ TAC_INLINE bool add_crossings(const small_face *subject, const small_face *windo
     const quad3 from = subject->corners, runs = quad3_sub(quad3_next(from), from);
     for (unsigned rest = subject_changes & window_changes; rest; rest &= rest - 1) {
         const int i = __builtin_ctz(rest) % QUAD_LANES, j = __builtin_ctz(rest) / QUAD_LANES;
-        add_spot(p, vec3_add_scaled(quad3_lane(from, i), shares[j][i], quad3_lane(runs, i)), 0,
-                 id_of((tac_feature){TAC_FEATURE_EDGE, subject->edges[i]},
-                       (tac_feature){TAC_FEATURE_EDGE, window->edges[j]}));
+        add_gauged_spot(p, gauge, vec3_add_scaled(quad3_lane(from, i), shares[j][i], quad3_lane(runs, i)),
+                        id_of((tac_feature){TAC_FEATURE_EDGE, subject->edges[i]},
+                              (tac_feature){TAC_FEATURE_EDGE, window->edges[j]}));
     }
     return true;
 }
@@ -149,11 +158,7 @@ TAC_INLINE bool clip_small_faces(const small_face *subject, const small_face *wi
         p->count = subject->count;
         return true;
     }
-    if (!add_crossings(subject, window, excesses, around.bands, outside, n, p))
-        return false;
-    for (int i = 0; i < p->count; i += QUAD_LANES)
-        quad_store(p->depths + i, gauge.offset - quad3_dot(quad3_all(gauge.normal), four_spots(p, i)));
-    return true;
+    return add_crossings(subject, window, excesses, around.bands, outside, n, &gauge, p);
 }
 
 #endif

@@ -103,10 +103,8 @@ void TAC_KERNEL(tac_find_closest)(const solid_pair *pair, tac_distance_cache *ca
     o->is_tied = false;
     if (!solve_in_closed_form(pair, o))
         minimise_overlap(pair, cache, o);
-    if (cache) {
-        const memory known = {o->normal, {o->touches[0].feature, o->touches[1].feature}};
-        memcpy(cache, &known, sizeof known);
-    }
+    if (cache)
+        *(memory *)cache = (memory){o->normal, {o->touches[0].feature, o->touches[1].feature}};
     if (o->depth >= pair->cutoff)
         report_closest(pair, o, result);
 }

@@ -158,14 +158,16 @@ static void thin_out(contact *c, double deepest)
     const double scale = 1 / c->pair->size, deep_enough = c->witness < 0 ? deepest - found->band : INFINITY;
     vec3 u, v;
     vec3_tangents(c->closest->normal, &u, &v);
-    for (int first = 0; first < found->count; first += SPOT_ROW)
-        for (int i = first; i < first + SPOT_ROW; i++) {
-            const vec3 offset = vec3_scale(scale, vec3_sub(spot_at(found, i), spot_at(found, 0)));
-            const float x = (float)vec3_dot(u, offset), y = (float)vec3_dot(v, offset);
-            corners.x[i] = i < found->count ? x : 0;
-            corners.y[i] = i < found->count ? y : 0;
-            corners.is_deepest[i] = ((i < found->count) & (found->depths[i] >= deep_enough)) | (i == c->witness);
-        }
+    const quad3 origin = quad3_all(spot_at(found, 0));
+    for (int i = 0; i < rows_of(found->count) * SPOT_ROW; i += QUAD_LANES) {
+        const quad_mask live = live_lanes(found, i);
+        const quad3 offsets = quad3_sub(four_spots(found, i), origin);
+        put_in_crowd(&corners, i, quad_where(live, quad3_dot(offsets, quad3_all(vec3_scale(scale, u)))),
+                     quad_where(live, quad3_dot(offsets, quad3_all(vec3_scale(scale, v)))),
+                     live & (quad_load(found->depths + i) >= deep_enough));
+    }
+    if (c->witness >= 0)
+        corners.is_deepest[c->witness] = -1;
     int chosen[TAC_MAX_MANIFOLD_POINTS] = {0};
     found->count = choose_spread(&corners, found->count, (float)least_spacing, chosen);
     gather_spots(found, chosen);

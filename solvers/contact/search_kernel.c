@@ -232,6 +232,13 @@ TAC_INLINE int next_edge(const summit *top, vec3 normal, vec3 hinge, const solid
     return steepest[0] > level ? (int)(((quad_mask)steepest)[0] & (SUMMIT_CAPACITY - 1)) : -1;
 }
 
+/* Whether the plane through a point, with a normal of any length, passes the origin by more than `distance`. */
+TAC_INLINE bool is_beyond(vec3 normal, vec3 point, double distance)
+{
+    const double offset = vec3_dot(normal, point);
+    return offset > 0 && offset * offset > distance * distance * vec3_dot(normal, normal);
+}
+
 /*
  * Where corner meets corner, each facet round that vertex of the difference is a local minimum, with no room to prove
  * much. Wrapping a plane round the vertex finds them all, and with the centre they close a surface about the origin.
@@ -262,10 +269,13 @@ static void settle_summit(search *s)
             first = edge;
             continue;
         }
-        const vec3 normal = vec3_unit(area), flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
-        const double offset = vec3_dot(normal, top.point), flank_offset = vec3_dot(flank, centre);
-        if (!(offset > 0 && flank_offset > 0 && flank_offset * flank_offset > depth * depth * vec3_dot(flank, flank)))
+        const vec3 flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
+        if (!(vec3_dot(area, top.point) > 0 && is_beyond(flank, centre, depth)))
             return;
+        if (is_beyond(area, top.point, depth + 2 * tolerance))
+            continue;
+        const vec3 normal = vec3_unit(area);
+        const double offset = vec3_dot(normal, top.point);
         if (vec3_dot(normal, best_normal) < 1 - 1e-5)
             second = smaller(larger(offset, least), second);
         best_normal = offset < least ? normal : best_normal;
@@ -275,7 +285,7 @@ static void settle_summit(search *s)
         descend_from(s, best_normal);
     if (s->best->depth <= least + tolerance) {
         s->is_over = true;
-        s->best->is_tied = second <= least + tolerance;
+        s->best->is_tied = second - least <= tolerance;
     }
 }
 

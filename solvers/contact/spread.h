@@ -11,8 +11,22 @@ enum { PLACE_MASK = (1 << 14) - 1 };
 /* Copies of the first corner fill the last row. */
 typedef struct crowd {
     float x[PATCH_ROOM], y[PATCH_ROOM];
-    int32_t is_deepest[PATCH_ROOM];
+    int32_t is_deepest[PATCH_ROOM]; /* All bits or none. */
 } crowd;
+
+TAC_INLINE int rows_of(int count)
+{
+    return (count + SPOT_ROW - 1) / SPOT_ROW;
+}
+
+TAC_INLINE void put_in_crowd(crowd *c, int first, quad x, quad y, quad_mask is_deepest)
+{
+    typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias));
+    typedef int32_t four_flags __attribute__((vector_size(16), aligned(4), may_alias));
+    *(four_floats *)&c->x[first] = __builtin_convertvector(x, four_floats);
+    *(four_floats *)&c->y[first] = __builtin_convertvector(y, four_floats);
+    *(four_flags *)&c->is_deepest[first] = __builtin_convertvector(is_deepest, four_flags);
+}
 
 /*
  * A score's leading bits, and below them the corner's place, so that the greatest rank names the winner. Scores within
@@ -41,7 +55,7 @@ TAC_INLINE int32_t farthest_from(const crowd *c, int rows, float x, float y, boo
     int32_t best = 0;
     for (int i = 0; i < rows * SPOT_ROW; i++) {
         const int32_t rank = rank_of((c->x[i] - x) * (c->x[i] - x) + (c->y[i] - y) * (c->y[i] - y), i);
-        best = higher_rank(deepest_only ? rank * c->is_deepest[i] : rank, best);
+        best = higher_rank(deepest_only ? rank & c->is_deepest[i] : rank, best);
     }
     return best;
 }
@@ -78,7 +92,7 @@ TAC_INLINE int32_t leftmost(const crowd *c, int rows, int from, int to)
 /* Tries other diagonals from the first corner, eight or so, and takes one that spans a tenth more than those before. */
 static void widen_quadrilateral(const crowd *c, int count, int32_t least, int chosen[4])
 {
-    const int rows = (count + SPOT_ROW - 1) / SPOT_ROW, p = chosen[0];
+    const int rows = rows_of(count), p = chosen[0];
     float most = 0;
     for (int i = 0; i < 4; i++)
         most += 0.5F * fabsf(twice_area(c, chosen[i], chosen[(i + 1) % 4], chosen[(i + 2) % 4]));
@@ -102,7 +116,7 @@ static void widen_quadrilateral(const crowd *c, int count, int32_t least, int ch
  */
 TAC_INLINE int choose_spread(const crowd *c, int count, float spacing, int chosen[4])
 {
-    const int rows = (count + SPOT_ROW - 1) / SPOT_ROW;
+    const int rows = rows_of(count);
     /* Of several that are equally deep, the farthest from any corner is an outer one. */
     const int p = chosen[0] = place_of(farthest_from(c, rows, c->x[0], c->y[0], true));
     const int32_t length = farthest_from(c, rows, c->x[p], c->y[p], false);

@@ -5,10 +5,8 @@
 #include "solvers/contact/borders.h"
 #include "solvers/contact/overlap.h"
 
-#include <string.h>
-
 /* What a cache holds. None of it is trusted. */
-typedef struct memory {
+typedef struct __attribute__((may_alias)) memory {
     vec3 normal;
     tac_feature features[2];
 } memory;
@@ -86,8 +84,7 @@ TAC_INLINE bool resume_lines(const solid_pair *pair, const memory *known, int k,
 /* Prepares a descent from the features of the last query. False if the cache holds nothing of use. */
 TAC_INLINE bool resume_overlap(const solid_pair *pair, const tac_distance_cache *cache, overlap *o)
 {
-    memory known;
-    memcpy(&known, cache, sizeof known);
+    memory known = *(const memory *)cache;
     if (!(fabs(vec3_dot(known.normal, known.normal) - 1) < 1e-6))
         return false;
     const solid *solids = pair->solids;
