@@ -30,7 +30,7 @@ static void read_body(finger *made, tac_view *view)
     for (int g = BUTTON; g <= PAD; g++) {
         tac_geometry part;
         check(tac_model_geometry(made->model, g, &part));
-        part.material = (tac_material){0.3, g == BUTTON ? 1e6 : stiffness, time_step};
+        part.material = (tac_material){0.3, g == BUTTON ? 1e6 : stiffness, time_step / 4};
         check(tac_model_set_geometry(made->model, g, &part));
         check(tac_view_add_shape(view, part.name, part.shape, &part.offset, g == BUTTON ? &red : &skin));
     }
@@ -173,8 +173,10 @@ int main(int argc, char **argv)
     tac_stepper *stepper;
     tac_step_adapter *adapter;
     tac_trajectory *reach;
-    check(tac_stepper_create(made.model, NULL, &stepper));
-    check(tac_stepper_set_time_step(stepper, time_step));
+    tac_step_options stepping = tac_step_default_options();
+    stepping.time_step = time_step;
+    stepping.margin = 0.05; /* Wider than the tip's braking distance, or the dynamics would jump at its edge. */
+    check(tac_stepper_create(made.model, &stepping, &stepper));
     for (int t = 0; t < TENDONS; t++)
         check(tac_stepper_add_cable(stepper, made.cables[t], NULL));
     check(tac_step_adapter_create(stepper, (const int[]){3, 4, 5, 6}, TENDONS, KNOTS, &adapter));

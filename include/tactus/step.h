@@ -33,8 +33,8 @@ enum {
 /** How a stepper steps. */
 typedef struct tac_step_options {
     double time_step; /**< In s. Default 0.001. */
-    /** Points up to this far apart (m) are contacts. Keep it above what a step travels, and above the gap at which a
-     * sliding body glides, friction * (time_step + dissipation time) * speed. Default 0.01. */
+    /** Points up to this far apart (m) are contacts. Keep it above (time_step + dissipation time) * speed, the gap
+     * at which a closing point brakes; a sliding body glides at friction times that. Default 0.01. */
     double margin;
     double sigma;       /**< Regularises stiction in contacts and joints; creep is proportional to it. Default 0.001. */
     double beta;        /**< A contact's shortest period, in steps; a stiffer one is softened to it. Default 1. */
