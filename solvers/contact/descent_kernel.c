@@ -296,6 +296,13 @@ static turn between_points(const descent *d, vec3 away)
     return vec3_dot(move.step, away) < 0 ? steepest_turn(d) : move;
 }
 
+/* A cone's side bends less towards its apex. */
+TAC_INLINE void bend_at(const solid *s, double widest_bend, double along, touch *line)
+{
+    if (s->shape->kind == TAC_SHAPE_CONE)
+        line->bend = widest_bend * clamp(along / line->length, 1e-30, 1);
+}
+
 /* The line of solid k against a point. */
 static turn along_line(const descent *d, int k)
 {
@@ -304,16 +311,17 @@ static turn along_line(const descent *d, int k)
     touch *line = &o->touches[k];
     const touch *point = &o->touches[1 - k];
     const double along = vec3_dot(line->direction, vec3_sub(point->point, line->point));
-    if (s->shape->kind == TAC_SHAPE_CONE)
-        line->bend *= clamp(along / line->length, 1e-30, 1);
+    const double widest_bend = line->bend;
+    bend_at(s, widest_bend, along, line);
 
     const vec3 tangent = vec3_cross(o->normal, line->direction);
     turn move = turn_along(d, tangent, vec3_dot(tangent, separation(o)), k);
     line->along = along - s->sign * touch_curvature(point, line->direction, move.step);
+    bend_at(s, widest_bend, line->along, line);
 
     /* Unless the step is lost in rounding, the witness must be off the line now too, or the descent would zigzag. */
     const double slop = point->bend > 0 ? 0.25 * d->pair->tolerance : d->slop;
-    const bool is_before = line->along<-slop, is_past = line->along> line->length + slop;
+    const bool is_before = -slop > line->along, is_past = line->along > line->length + slop;
     const bool is_still = vec3_dot(move.step, move.step) < 1e-29;
     if ((is_before && (along < 0 || is_still)) || (is_past && (along > line->length || is_still))) {
         const vec3 away = vec3_scale(is_past ? s->sign : -s->sign, line->direction);

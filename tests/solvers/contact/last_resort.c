@@ -92,3 +92,30 @@ Test(last_resort, a_witness_stays_on_the_rim_of_a_needle)
     tac_shape_destroy(needle);
     tac_shape_destroy(ball);
 }
+
+/* The proof that a minimum is global leans on that bend, and near the apex the last step changes it manyfold. */
+Test(last_resort, a_cone_bends_as_it_does_at_its_witness)
+{
+    random_stream random = {14};
+    int sides = 0;
+    for (int sort = 0; sort < SORT_COUNT; sort++) {
+        specimen cone = make_sort(&random, TAC_SHAPE_CONE, 1, 1), other = make_sort(&random, sort, 1, 1);
+        const tac_cone_dimensions *size = &cone.shape->cone;
+        for (int i = 0; i < 300; i++) {
+            const tac_pair p = make_trial(&random, &cone, &other);
+            solid_pair pair;
+            place_pair(p.a, &p.pose_a, p.b, &p.pose_b, 1e-9, &pair);
+            overlap o = {0};
+            start_overlap(&pair, random_direction(&random), &o);
+            TAC_SELECT_KERNEL(tac_descend_overlap)(&pair, &o);
+            const touch *side = &o.touches[0];
+            if (!o.is_minimum || side->feature.kind != TAC_FEATURE_SIDE || feature_dimension(o.touches[1].feature) > 0)
+                continue;
+            assert_near(side->bend, larger(side->along, 0) * size->tangent, 1e-9 * size->base_radius);
+            sides++;
+        }
+        destroy_specimen(&cone);
+        destroy_specimen(&other);
+    }
+    cr_assert(sides > 100);
+}
