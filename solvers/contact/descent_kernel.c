@@ -441,7 +441,9 @@ static void cover_with_cap(descent *d, int k)
     const vec3 radial = vec3_scale(s->sign / reach, outward);
     turn move = is_line(other->feature) ? along_line(d, 1 - k) : turn_along(d, radial, radius - reach, -1);
     if (move.is_last && other->bend > 0 && vec3_dot(move.step, move.step) < pole_radius * pole_radius) {
-        /* The other rim is near its own pole, where a turn too small to count rolls its witness onto the cap. */
+        /* Too small a turn to leave the pole still brings the witness onto the cap, if it is far or near its own pole.
+         */
+        o->normal = vec3_unit(vec3_add(o->normal, move.step));
         other->point = vec3_add_scaled(nearest, -s->sign, touch_roll(other, move.step));
         o->depth = vec3_dot(o->normal, separation(o));
         finish_on_face(d, k, 0);

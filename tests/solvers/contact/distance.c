@@ -187,6 +187,23 @@ Test(distance, a_speck_just_past_the_rim_of_a_cap)
     tac_shape_destroy(speck);
 }
 
+/* From far off, a normal that is as good as the cap's still carries a witness a long way past the rim. */
+Test(distance, a_distant_rim_just_past_the_rim_of_a_cap)
+{
+    tac_shape *cylinder;
+    assert_ok(tac_shape_cylinder(1, 2, &cylinder));
+    random_stream random = {11};
+    for (int i = 0; i < 2000; i++) {
+        const double range = random_magnitude(&random, 1e2, 1e8), past = random_magnitude(&random, 1e-13, 1e-9) * range;
+        const tac_quaternion attitude = random_attitude(&random);
+        const vec3 lowest = farthest_point(cylinder, attitude, (vec3){-1, 0, 0});
+        const tac_pose there = {vec3_sub((vec3){range, 1 + past, 0}, lowest), attitude};
+        const vec3 witness = distance_of(&(tac_pair){cylinder, cylinder, tac_pose_at(0, 0, 0), there}, NULL).point_a;
+        assert_near(hypot(witness.y, witness.z), 1, 1e-8 + 1e-13 * range);
+    }
+    tac_shape_destroy(cylinder);
+}
+
 /* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
 Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
 {
