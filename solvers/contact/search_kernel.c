@@ -493,6 +493,11 @@ void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
     /* Such ties come of symmetry, so a narrow minimum that the facets miss lies along an axis of a shape. */
     for (int i = 0; i < 12 && !s.is_over; i++)
         descend_from(&s, vec3_scale(i & 1 ? 1 : -1, vec3_unit(mat3_column(pair->solids[i / 6].axes, i / 2 % 3))));
+    /* On such an axis a descent also stops at a maximum or a saddle. A nudge shows which. */
+    vec3 tangents[2];
+    vec3_tangents(o->normal, &tangents[0], &tangents[1]);
+    for (int i = 0; i < 2 && !s.is_over; i++)
+        descend_from(&s, vec3_unit(vec3_add_scaled(o->normal, 1e-3, tangents[i])));
     for (int side = 0; side < 6 && levels > 0; side++) {
         const vec3 centre = vec3_scale(side < 3 ? 1 : -1, vec3_axis(side % 3));
         settle_square(&s, (square){centre, vec3_axis((side + 1) % 3), vec3_axis((side + 2) % 3)}, levels);

@@ -204,6 +204,24 @@ Test(distance, a_distant_rim_just_past_the_rim_of_a_cap)
     tac_shape_destroy(cylinder);
 }
 
+/* The axis is stationary but a maximum, in a narrow ring of minima; a wider, deeper ring uses up the search. */
+Test(distance, coaxial_cones_leave_by_the_side_of_the_flatter)
+{
+    random_stream random = {12};
+    for (int i = 0; i < 200; i++) {
+        const double slope = random_magnitude(&random, 0.003, 0.1), depth = random_uniform(&random, 0.1, 0.7);
+        tac_shape *flat, *tall;
+        assert_ok(tac_shape_cone(tan(slope), M_PI / 2 - slope, &flat));
+        assert_ok(tac_shape_cone(50, 0.4, &tall));
+        const tac_pose world = random_pose(&random, 1),
+                       facing = {{depth - 0.75 * (50 + tan(slope)), 0, 0}, {0, 0, 0, 1}};
+        const tac_pair pair = {flat, tall, world, tac_pose_compose(world, facing)};
+        assert_near(distance_of(&pair, NULL).distance, -depth * cos(slope), 1e-8);
+        tac_shape_destroy(flat);
+        tac_shape_destroy(tall);
+    }
+}
+
 /* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
 Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
 {
