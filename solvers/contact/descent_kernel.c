@@ -493,7 +493,7 @@ static bool has_strayed(const descent *d)
     const double slack = 4 * d->pair->tolerance;
     const vec3 miss = vec3_add_scaled(separation(o), -o->depth, o->normal);
     if (o->is_minimum &&
-        (!(vec3_dot(miss, miss) <= slack * slack) || has_left_lathe(&solids[0], &o->touches[0], slack) ||
+        (!(vec3_dot(miss, miss) <= 0.25 * slack * slack) || has_left_lathe(&solids[0], &o->touches[0], slack) ||
          has_left_lathe(&solids[1], &o->touches[1], slack)))
         return true;
     if (!d->has_cone)

@@ -5,11 +5,10 @@
  * polytope grows inside the difference, as in EPA, until it cuts nothing off the ball outside the cap; whenever it
  * meets a lower overlap, a new descent starts there.
  */
-#include "lib/quad.h"
 #include "solvers/contact/overlap.h"
+#include "solvers/contact/summit.h"
 
-enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, SUMMIT_CAPACITY = 32, MOST_LEVELS = 12 };
-enum { SUMMIT_ROOM = SUMMIT_CAPACITY + QUAD_LANES };
+enum { POINT_CAPACITY = 96, FACET_CAPACITY = 2 * POINT_CAPACITY, MOST_LEVELS = 12 };
 
 /* The unit vectors within an angle, from 0 to pi, of an axis. */
 typedef struct cap {
@@ -155,137 +154,18 @@ static void descend_from(search *s, vec3 normal)
     }
 }
 
-/* The vertex of a polyhedron's feature that is nearest its witness. */
-static int nearest_vertex(const solid *s, const touch *t)
-{
-    const tac_polyhedron *polyhedron = &s->shape->polyhedron;
-    const int index = t->feature.index;
-    if (t->feature.kind != TAC_FEATURE_FACE)
-        return is_line(t->feature) ? polyhedron->edges[index].vertices[2 * t->along > t->length] : index;
-    const vec3 y = solid_local_point(s, t->point);
-    double least = INFINITY;
-    int nearest = 0;
-    for (int i = polyhedron->face_start[index]; i < polyhedron->face_start[index + 1]; i++) {
-        const vec3 offset = vec3_sub(polyhedron->vertices[polyhedron->corner_vertices[i]], y);
-        nearest = vec3_dot(offset, offset) < least ? i : nearest;
-        least = smaller(vec3_dot(offset, offset), least);
-    }
-    return polyhedron->corner_vertices[nearest];
-}
-
-/* A vertex of the difference of two polyhedra, and the edges of both that leave it. */
-typedef struct summit {
-    vec3 point;
-    int count;
-    double x[SUMMIT_ROOM], y[SUMMIT_ROOM], z[SUMMIT_ROOM]; /* Zeros fill the last quad. */
-} summit;
-
-TAC_INLINE bool find_summit(const search *s, summit *top)
-{
-    top->point = (vec3){0, 0, 0};
-    top->count = 0;
-    for (int k = 0; k < 2; k++) {
-        const solid *body = &s->pair->solids[k];
-        const tac_polyhedron *polyhedron = &body->shape->polyhedron;
-        const int vertex = nearest_vertex(body, &s->best->touches[k]), *spokes = &polyhedron->vertex_start[vertex];
-        if (top->count + spokes[1] - spokes[0] > SUMMIT_CAPACITY)
-            return false;
-        const vec3 here = polyhedron->vertices[vertex];
-        const mat3 axes = mat3_scale(body->sign, body->axes);
-        top->point = vec3_add_scaled(top->point, body->sign, solid_point(body, here));
-        for (int i = spokes[0]; i < spokes[1]; i++, top->count++) {
-            const vec3 edge = mat3_apply(axes, vec3_sub(polyhedron->vertices[polyhedron->spoke_vertices[i]], here));
-            top->x[top->count] = edge.x;
-            top->y[top->count] = edge.y;
-            top->z[top->count] = edge.z;
-        }
-    }
-    quad_store(top->x + top->count, quad_all(0));
-    quad_store(top->y + top->count, quad_all(0));
-    quad_store(top->z + top->count, quad_all(0));
-    return true;
-}
-
-TAC_INLINE vec3 summit_edge(const summit *top, int i)
-{
-    return (vec3){top->x[i], top->y[i], top->z[i]};
-}
-
-/*
- * The edge that a supporting plane meets first as it tips about the edge `hinge`, or -1. Each call waits for the last,
- * so the normal may have any length, and an edge's index rides in the last bits of its score.
- */
-TAC_INLINE int next_edge(const summit *top, vec3 normal, vec3 hinge, const solid_pair *pair)
-{
-    const vec3 extent = vec3_abs(normal);
-    const double slack = 0.1 * pair->tolerance * larger(larger(extent.x, extent.y), extent.z),
-                 level = 1e-3 * pair->size;
-    const quad3 heading = quad3_all(vec3_cross(normal, hinge));
-    quad steepest = quad_all(level);
-    for (int i = 0; i < top->count; i += QUAD_LANES) {
-        const quad3 edges = {quad_load(top->x + i), quad_load(top->y + i), quad_load(top->z + i)};
-        const quad steepness = quad3_dot(edges, heading) / (quad_abs(quad3_dot(edges, quad3_all(normal))) + slack);
-        steepest =
-            quad_max((quad)(((quad_mask)steepness & -SUMMIT_CAPACITY) | ((quad_mask){0, 1, 2, 3} + i)), steepest);
-    }
-    steepest = quad_greatest(steepest);
-    return steepest[0] > level ? (int)(((quad_mask)steepest)[0] & (SUMMIT_CAPACITY - 1)) : -1;
-}
-
-/* Whether the plane through a point, with a normal of any length, passes the origin by more than `distance`. */
-TAC_INLINE bool is_beyond(vec3 normal, vec3 point, double distance)
-{
-    const double offset = vec3_dot(normal, point);
-    return offset > 0 && offset * offset > distance * distance * vec3_dot(normal, normal);
-}
-
-/*
- * Where corner meets corner, each facet round that vertex of the difference is a local minimum, with no room to prove
- * much. Wrapping a plane round the vertex finds them all, and with the centre they close a surface about the origin.
- */
 static void settle_summit(search *s)
 {
-    summit top;
-    if (s->pair->solids[0].family != SOLID_POLYHEDRON || s->pair->solids[1].family != SOLID_POLYHEDRON ||
-        !s->best->is_minimum || !find_summit(s, &top))
+    const solid_pair *pair = s->pair;
+    lowest_facets found;
+    if (pair->solids[0].family != SOLID_POLYHEDRON || pair->solids[1].family != SOLID_POLYHEDRON ||
+        !s->best->is_minimum || !wrap_summit(pair, s->best, &found))
         return;
-    const vec3 centre = vec3_negate(s->pair->solids[1].centre), rise = vec3_sub(top.point, centre);
-    const double tolerance = s->pair->tolerance, depth = s->best->depth;
-    vec3 area = s->best->normal, best_normal = area;
-    int first = 0, edge;
-    for (int i = 1; i < top.count; i++)
-        first = vec3_dot(summit_edge(&top, i), area) > vec3_dot(summit_edge(&top, first), area) ? i : first;
-    /* That edge may lie inside the facet. The next is on its border. */
-    double least = INFINITY, second = INFINITY;
-    edge = first;
-    for (int step = 0; step < 2 || edge != first; step++) {
-        const vec3 from = summit_edge(&top, edge);
-        edge = next_edge(&top, area, from, s->pair);
-        if (edge < 0 || step > top.count)
-            return;
-        const vec3 to = summit_edge(&top, edge);
-        area = vec3_cross(from, to);
-        if (step == 0) {
-            first = edge;
-            continue;
-        }
-        const vec3 flank = vec3_cross(vec3_add(rise, to), vec3_add(rise, from));
-        if (!(vec3_dot(area, top.point) > 0 && is_beyond(flank, centre, depth)))
-            return;
-        if (is_beyond(area, top.point, depth + 2 * tolerance))
-            continue;
-        const vec3 normal = vec3_unit(area);
-        const double offset = vec3_dot(normal, top.point);
-        if (vec3_dot(normal, best_normal) < 1 - 1e-5)
-            second = smaller(larger(offset, least), second);
-        best_normal = offset < least ? normal : best_normal;
-        least = smaller(offset, least);
-    }
-    if (least < depth - tolerance)
-        descend_from(s, best_normal);
-    if (s->best->depth <= least + tolerance) {
+    if (found.least < s->best->depth - pair->tolerance)
+        descend_from(s, found.normal);
+    if (s->best->depth <= found.least + pair->tolerance) {
         s->is_over = true;
-        s->best->is_tied = second - least <= tolerance;
+        s->best->is_tied = found.second - found.least <= pair->tolerance;
     }
 }
 
@@ -476,6 +356,25 @@ static int levels_for(const solid_pair *pair)
     return levels;
 }
 
+/* Such ties come of symmetry, so a narrow minimum that the facets miss lies along an axis, or on a cone's side. */
+static void descend_from_symmetries(search *s)
+{
+    for (int k = 0; k < 2; k++) {
+        const solid *body = &s->pair->solids[k];
+        for (int i = 0; i < 6 && !s->is_over; i++)
+            descend_from(s, vec3_scale(i & 1 ? 1 : -1, vec3_unit(mat3_column(body->axes, i / 2))));
+        if (body->shape->kind == TAC_SHAPE_CONE && !s->is_over) {
+            const vec3 side = {-body->shape->cone.sine, body->shape->cone.cosine, 0};
+            descend_from(s, vec3_scale(body->sign, mat3_apply(body->axes, side)));
+        }
+    }
+    /* On an axis a descent also stops at a maximum or a saddle. A nudge shows which. */
+    vec3 tangents[2];
+    vec3_tangents(s->best->normal, &tangents[0], &tangents[1]);
+    for (int i = 0; i < 2 && !s->is_over; i++)
+        descend_from(s, vec3_unit(vec3_add_scaled(s->best->normal, 1e-3, tangents[i])));
+}
+
 void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
 {
     search s;
@@ -490,14 +389,7 @@ void TAC_KERNEL(tac_search_overlap)(const solid_pair *pair, overlap *o)
     const int levels = levels_for(pair);
     if (levels == 0)
         descend_from_all(&s, NULL);
-    /* Such ties come of symmetry, so a narrow minimum that the facets miss lies along an axis of a shape. */
-    for (int i = 0; i < 12 && !s.is_over; i++)
-        descend_from(&s, vec3_scale(i & 1 ? 1 : -1, vec3_unit(mat3_column(pair->solids[i / 6].axes, i / 2 % 3))));
-    /* On such an axis a descent also stops at a maximum or a saddle. A nudge shows which. */
-    vec3 tangents[2];
-    vec3_tangents(o->normal, &tangents[0], &tangents[1]);
-    for (int i = 0; i < 2 && !s.is_over; i++)
-        descend_from(&s, vec3_unit(vec3_add_scaled(o->normal, 1e-3, tangents[i])));
+    descend_from_symmetries(&s);
     for (int side = 0; side < 6 && levels > 0; side++) {
         const vec3 centre = vec3_scale(side < 3 ? 1 : -1, vec3_axis(side % 3));
         settle_square(&s, (square){centre, vec3_axis((side + 1) % 3), vec3_axis((side + 2) % 3)}, levels);

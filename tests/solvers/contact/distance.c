@@ -222,6 +222,30 @@ Test(distance, coaxial_cones_leave_by_the_side_of_the_flatter)
     }
 }
 
+/* Every stationary normal lies on a ring. Between the rings of the sides and the caps, the overlap is concave. */
+Test(distance, a_small_cone_on_the_axis_of_a_large_one_takes_the_best_side_or_cap)
+{
+    random_stream random = {13};
+    for (int i = 0; i < 1000; i++) {
+        const double angles[2] = {random_uniform(&random, 1.25, 1.33), random_uniform(&random, 1.35, 1.45)};
+        tac_pair pair = {.pose_a = tac_pose_at(0, 0, 0),
+                         .pose_b = {{random_uniform(&random, -0.19, -0.17), 0, 0}, {0, 0, 0, 1}}};
+        tac_shape *large, *small;
+        assert_ok(tac_shape_cone(0.45, angles[0], &large));
+        assert_ok(tac_shape_cone(random_uniform(&random, 0.005, 0.01), angles[1], &small));
+        pair.a = large;
+        pair.b = small;
+        double least = overlap_along(&pair, (vec3){1, 0, 0});
+        for (int k = 0; k < 2; k++)
+            least = fmin(least, overlap_along(&pair, (vec3){-sin(angles[k]), cos(angles[k]), 0}));
+        pair.pose_a = random_pose(&random, 1);
+        pair.pose_b = tac_pose_compose(pair.pose_a, pair.pose_b);
+        assert_near(distance_of(&pair, NULL).distance, -least, 1e-9);
+        tac_shape_destroy(large);
+        tac_shape_destroy(small);
+    }
+}
+
 /* Rounding splits the apex of such a polytope into a cluster of vertices, joined by edges of no length. */
 Test(distance, a_cone_given_by_its_planes_answers_as_its_hull_does)
 {
