@@ -78,7 +78,7 @@ void time_mixed_batch(void)
     mixture *m = create_mixture();
     tac_proximity_options options = tac_proximity_default_options();
     double best[2] = {INFINITY, INFINITY};
-    for (int lap = 0; lap < (bench_is_quick() ? 10 : 60); ++lap) {
+    for (int lap = 0; lap < (bench_is_quick() ? 10 : 300); ++lap) {
         options.threads = 1 + lap % 2;
         const double start = wall_clock();
         bench_check(tac_proximity_batch(m->pairs, MIXED_COUNT, &options, NULL, m->results, NULL, NULL));

@@ -1,9 +1,8 @@
+/* Works in quads, since wider vectors would leave most of a short column to the scalar tail. */
 #include "solvers/conic/small.h"
 
 #include "lib/dense.h"
-
-/* Wider vectors would leave most of a short column to the scalar tail. */
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
+#include "lib/quad.h"
 
 /* y += s A'x for `width` columns, which share the loads of x. `tail` is x's last block, with the overlap cleared. */
 TAC_INLINE void add_dots(matrix a, int width, double s, const double *x, const quad *tail, double *y)
@@ -15,7 +14,7 @@ TAC_INLINE void add_dots(matrix a, int width, double s, const double *x, const q
         for (int j = 0; j < width; j++)
             sums[j] += *(const quad *)(x + i) * *(const quad *)(matrix_column(a, j) + i);
     for (int j = 0; j < width; j++)
-        y[j] += s * ((sums[j][0] + sums[j][2]) + (sums[j][1] + sums[j][3]));
+        y[j] += s * quad_sum(sums[j]);
 }
 
 /* y += s A x, with x's entries `step` apart. Each block of rows is summed in a register. */
