@@ -34,6 +34,8 @@ typedef struct shape_feature {
     int index;
 } shape_feature;
 
+enum { NO_SIGNS = 1 | 1 << 2 | 1 << 4 };
+
 /* The index holds sign + 1 in two bits for each axis. The result is -1, 0 or 1, whatever the index. */
 TAC_INLINE int feature_sign(shape_feature feature, int axis)
 {
