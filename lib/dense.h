@@ -156,7 +156,8 @@ TAC_INLINE void lu_solve(int n, const double *factor, const int *pivots, int cou
             dense_add_scaled(count, -factor[i * n + j], b + j * count, b + i * count);
     }
     for (int i = n - 1; i >= 0; i--) {
-        for (int j = i + 1; j < n; j++)
+        /* The newest unknown comes last, so that the rest need not wait for it. */
+        for (int j = n - 1; j > i; j--)
             dense_add_scaled(count, -factor[i * n + j], b + j * count, b + i * count);
         dense_scale(count, factor[i * n + i], b + i * count);
     }

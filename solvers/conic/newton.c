@@ -45,8 +45,12 @@ static void unscale_cones(const newton_system *system, const double *v, double *
 {
     const conic_program *program = system->program;
     for (int k = 0; k < program->cone_count; k++) {
-        const int at = program->cone_start[k];
-        cone_unscale(&system->cones[k], system->w + at, v + at, cone_size(program, k), unscaled + at);
+        const int at = program->cone_start[k], size = cone_size(program, k);
+        /* Friction cones are the commonest, and a constant size unrolls. */
+        if (size == 3)
+            cone_unscale(&system->cones[k], system->w + at, v + at, 3, unscaled + at);
+        else
+            cone_unscale(&system->cones[k], system->w + at, v + at, size, unscaled + at);
     }
 }
 
