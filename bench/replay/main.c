@@ -2,6 +2,7 @@
 #include "bench/replay/kinds.h"
 #include "support/command_line.h"
 
+#include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +44,8 @@ static void answer_line(const char *line, long number)
 
 int main(int argc, char **argv)
 {
+    /* On a busy machine its threads would spend minutes waiting for each other. */
+    openblas_set_num_threads(1);
     read_command_line(argc, argv, "Reads one JSON question a line on standard input, and prints one answer a line.",
                       NULL, NULL);
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
