@@ -1,9 +1,14 @@
 #!/usr/bin/env python3
-"""Draws each benchmark's speed-up over its peer as SVG: ./dev bench --json | tools/chart.py > chart.svg"""
+"""Draws each benchmark's speed-up over its peer as SVG: ./dev bench --json | tools/chart.py > chart.svg
+
+Given several runs, it takes each row's least time, and its peer's.
+"""
 import json
 import math
 import re
 import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
 from statistics import geometric_mean
 
 PRIMITIVE = "(sphere|capsule|cylinder|cone|ellipsoid|box|polygon)"
@@ -21,9 +26,25 @@ GROUPS = {
     "Conic programs": "solve/dense-.*",
     "Cables": "solve/(?!dense).*",
 }
-TICKS = [0.1, 0.3, 1, 3, 10, 30, 100, 300]
+TICKS = [0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300]
 LEFT, RIGHT, TOP, ROW, WIDTH = 300, 740, 64, 28, 810
 INK, FAINT, BLUE = "#1f2933", "#66727f", "#0072b2"
+
+
+@dataclass
+class Row:
+    peer: str
+    time: float = math.inf
+    peer_time: float = math.inf
+
+
+def best_rows(lines: Iterable[str]) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for line in map(json.loads, lines):
+        if "peer" in line:
+            row = rows.setdefault(line["name"], Row(line["peer"]))
+            row.time, row.peer_time = min(row.time, line["ns"]), min(row.peer_time, line["peer_ns"])
+    return rows
 
 
 def across(ratio: float) -> float:
@@ -47,8 +68,8 @@ def group_marks(y: int, label: str, peers: list[str], ratios: list[float]) -> li
 
 
 def main() -> int:
-    rows = [row for row in map(json.loads, sys.stdin) if "peer" in row]
-    groups = {label: [r for r in rows if re.fullmatch(pattern, r["name"])] for label, pattern in GROUPS.items()}
+    rows = best_rows(sys.stdin)
+    groups = {label: [rows[name] for name in rows if re.fullmatch(pattern, name)] for label, pattern in GROUPS.items()}
     groups = {label: members for label, members in groups.items() if members}
     if not groups:
         print("no row has a peer: run ./dev peers first", file=sys.stderr)
@@ -63,8 +84,8 @@ def main() -> int:
         marks.append(f'<path d="M{across(tick)} {TOP - 14}V{bottom}" stroke="{INK if tick == 1 else "#dde2e7"}"/>')
         marks.append(text(across(tick), bottom + 16, f"{tick}×", "middle", f'fill="{FAINT}"'))
     for index, (label, members) in enumerate(groups.items()):
-        peers = sorted({row["peer"] for row in members})
-        marks += group_marks(TOP + ROW * index, label, peers, [row["peer_ns"] / row["ns"] for row in members])
+        peers = sorted({row.peer for row in members})
+        marks += group_marks(TOP + ROW * index, label, peers, [row.peer_time / row.time for row in members])
     size = f'width="{WIDTH}" height="{bottom + 28}" viewBox="0 0 {WIDTH} {bottom + 28}"'
     print(f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">')
     print("\n".join(marks) + "\n</svg>")

@@ -149,6 +149,12 @@ static void copy_contacts(const cable_path *path, cable_path *copy)
     }
 }
 
+/* A weak hold that ends a step much firmer, as after a touchdown, may have been lost on the way. */
+static bool has_firmed(const cable_path *before, const cable_path *after)
+{
+    return before->hold < 0.5 && after->hold > before->hold + 0.1;
+}
+
 tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const cable_goal *goals, cable_path spares[2])
 {
     /* After a step this small, a path that goes far has lost its hold, and is let go. */
@@ -174,8 +180,8 @@ tac_status tac_cable_move(cable_solver *solver, const cable_path *path, const ca
             continue;
         }
         const tac_status status = tac_cable_settle(solver, trial, size < slight ? INFINITY : 4 * options->max_turn);
-        if (status != TAC_OK) {
-            failure = status;
+        if (status != TAC_OK || (size >= slight && has_firmed(reached, trial))) {
+            failure = status == TAC_OK ? failure : status;
             stride *= size < slight ? 0.1 : 0.5;
             continue;
         }

@@ -158,6 +158,15 @@ static bool must_slip(const cable_path *path, double relative_step, int iteratio
     return path->unstable && (path->error > (iteration < 100 ? 0.3 : 0.03) || relative_step < 0.01);
 }
 
+/* Elimination shows an instability at its arc or a later one. So while slips do not help, earlier arcs take turns. */
+static int element_to_slip(const cable_path *path, int fruitless_slips)
+{
+    int arcs = 1;
+    while (node_of(path, &path->links[path->unstable - arcs])->surface)
+        arcs++;
+    return path->links[path->unstable - fruitless_slips % arcs].element;
+}
+
 tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_travel)
 {
     const tac_cable_options *options = solver->options;
@@ -165,7 +174,7 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
     memset(solver->last_step, 0, sizeof(double[ARC_FREEDOMS]) * path->node_count);
     if (path->error > options->tolerance && span_lone_arcs(path))
         count_up(&solver->iterations);
-    for (int iteration = 0, slips = 0;; iteration++) {
+    for (int iteration = 0, slips = 0, slips_in_a_row = 0;; iteration++) {
         TAC_TRY(update_contacts(solver, path, max_travel));
         solver->culprit = path->worst;
         if (isinf(path->error))
@@ -180,11 +189,12 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
         if (isinf(max_travel) && must_slip(path, turn / options->max_turn, iteration)) {
             if (++slips > 4 * path->node_count)
                 return TAC_STALLED;
-            TAC_TRY(tac_cable_slip(solver, path, path->links[path->unstable].element));
+            TAC_TRY(tac_cable_slip(solver, path, element_to_slip(path, slips_in_a_row++)));
             turn = options->max_turn;
             continue;
         }
 
+        slips_in_a_row = 0;
         find_step(path, solver->step, 0);
         if (path->unstable && path->error < 1e-3)
             push_off_saddle(path, solver->step, turn);

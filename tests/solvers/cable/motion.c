@@ -182,6 +182,78 @@ Test(cable_motion, slips_to_a_new_hold_when_it_loses_one)
     destroy_rig(&rig);
 }
 
+/* Over an ellipsoid, and then beside an upright post, which stops it from sliding off that way. */
+static test_rig rig_with_post(const tac_surface *post, random_stream *random)
+{
+    test_rig rig = {.count = 4};
+    assert_ok(tac_surface_ellipsoid((vec3){1.5, random_uniform(random, 0.5, 1.5), 1}, &rig.surface));
+    const tac_cable_element route[] = {
+        tac_cable_point(0, (vec3){0, 0, 0}), tac_cable_obstacle(rig.surface, 1, NULL, (vec3){0, 0, 1}),
+        tac_cable_obstacle(post, 2, NULL, (vec3){0, -0.2, 0}), tac_cable_point(3, (vec3){0, 0, 0})};
+    assert_ok(tac_cable_create(route, rig.count, &rig.cable));
+    assert_ok(tac_cable_state_create(rig.cable, &rig.state));
+    rig.poses[0] = tac_pose_at(-6, 0, random_uniform(random, -1, 0.5));
+    rig.poses[1] = tac_pose_at(0, 0, 0);
+    rig.poses[2] = (tac_pose){{2.5, random_uniform(random, 0.3, 1.5), 0}, {1, 0, 1, 0}};
+    rig.poses[3] = tac_pose_at(7, 0, random_uniform(random, -1, 0.5));
+    return rig;
+}
+
+/* Moves the first end and the post along y, in equal steps. Returns the last result, slipped if any step was. */
+static tac_cable_result slide(test_rig *rig, double of_end, double of_post, int steps)
+{
+    tac_cable_result result = {0};
+    for (int i = 0; i < steps; i++) {
+        const bool slipped = result.slipped;
+        rig->poses[0].position.y += of_end / steps;
+        rig->poses[2].position.y += of_post / steps;
+        result = solve(rig);
+        result.slipped |= slipped;
+    }
+    return result;
+}
+
+/* Walks to the verge of a slip, and goes on from there by one move and by many. Returns whether there was one. */
+static bool slip_beside(const tac_surface *post, int trial)
+{
+    random_stream random = {77 * trial + 1};
+    test_rig rig = rig_with_post(post, &random), copy = rig;
+    assert_ok(tac_cable_state_create(rig.cable, &copy.state));
+    bool has_slipped = false;
+    for (int step = 0; step < 200 && !has_slipped; step++) {
+        assert_ok(tac_cable_state_copy(rig.state, copy.state));
+        copy.poses[0] = rig.poses[0];
+        has_slipped = slide(&rig, 0.01, 0, 1).slipped;
+    }
+    if (has_slipped) {
+        assert_ok(tac_cable_check(rig.state, NULL));
+        assert_ok(tac_cable_state_copy(copy.state, rig.state));
+        rig.poses[0] = copy.poses[0];
+        const double of_end = random_uniform(&random, 0.05, 0.5), of_post = random_uniform(&random, -0.6, 0);
+        const tac_cable_result large = slide(&rig, of_end, of_post, 1), small = slide(&copy, of_end, of_post, 100);
+        if (!large.slipped)
+            assert_near(large.length, small.length, 1e-8);
+    }
+    tac_cable_state_destroy(copy.state);
+    destroy_rig(&rig);
+    return has_slipped;
+}
+
+/*
+ * The fall may show as an instability of the post, which has no hold to lose. And a large move may pass over the fall,
+ * to where a touchdown has restored the hold. Both are rare, so the trials are chosen to hold some of each.
+ */
+Test(cable_motion, slips_beside_a_post_alike_in_large_moves_and_small)
+{
+    tac_surface *post;
+    assert_ok(tac_surface_cylinder(0.2, &post));
+    int slips = 0;
+    for (int trial = 1300; trial < 1550; trial++)
+        slips += slip_beside(post, trial);
+    cr_assert(slips > 10 && slip_beside(post, 2866) && slip_beside(post, 24909));
+    tac_surface_destroy(post);
+}
+
 Test(cable_motion, an_end_may_be_fixed_on_the_surface_and_wind_the_cable_up)
 {
     test_rig rig = rig_on_cylinder(1, (vec3){0, 0, 1}, (vec3){0, 0.7, 0.7}, (vec3){0, 1, -3});
