@@ -40,6 +40,7 @@ topics = {
     'solvers/cable/bad_input.c',
     'solvers/cable/motion.c',
     'solvers/cable/results.c',
+    'solvers/cable/slip.c',
     'solvers/cable/state.c',
   ],
   'conic': [

@@ -170,7 +170,7 @@ static int element_to_slip(const cable_path *path, int fruitless_slips)
 tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_travel)
 {
     const tac_cable_options *options = solver->options;
-    double turn = options->max_turn, travel = 0;
+    double turn = options->max_turn, travel = 0, push = 1;
     memset(solver->last_step, 0, sizeof(double[ARC_FREEDOMS]) * path->node_count);
     if (path->error > options->tolerance && span_lone_arcs(path))
         count_up(&solver->iterations);
@@ -196,8 +196,11 @@ tac_status tac_cable_settle(cable_solver *solver, cable_path *path, double max_t
 
         slips_in_a_row = 0;
         find_step(path, solver->step, 0);
-        if (path->unstable && path->error < 1e-3)
-            push_off_saddle(path, solver->step, turn);
+        if (path->unstable && path->error < 1e-3) {
+            /* A push that overshoots a minimum close by comes back to the saddle, for ever unless it weakens. */
+            push *= iteration < 50 ? 1 : 0.7;
+            push_off_saddle(path, solver->step, push * turn);
+        }
         const double size = tac_cable_limit_step(path, solver->step, turn, options->max_turn),
                      error_before = path->error;
         travel += size;
