@@ -1,4 +1,4 @@
-/* Four doubles worked on at once: a lane for each point of a contact patch, whatever the instruction set's width. */
+/* Four doubles worked on at once, such as the corners of a patch, whatever the instruction set's width. */
 #ifndef TACTUS_LIB_QUAD_H
 #define TACTUS_LIB_QUAD_H
 

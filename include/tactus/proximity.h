@@ -17,7 +17,8 @@ extern "C" {
 
 /** How alpha is found. Both ways end in the same test of optimality, and meet the same tolerance. */
 typedef enum tac_proximity_method {
-    TAC_PROXIMITY_AUTOMATIC = 0,     /**< Newton's method on the normal; if that fails, the interior-point method. */
+    /** Newton's method on the normal, or a closed form for two spheres; if that fails, the interior-point method. */
+    TAC_PROXIMITY_AUTOMATIC = 0,
     TAC_PROXIMITY_INTERIOR_POINT = 1 /**< Always the interior-point method, with Newton steps only to finish. */
 } tac_proximity_method;
 
@@ -60,7 +61,7 @@ typedef struct tac_proximity_result {
      */
     double clearance;
     int iterations; /**< Of the interior-point method; 0 if it did not run. */
-    int steps;      /**< Of Newton's method on the normal. */
+    int steps;      /**< Of Newton's method on the normal. A closed form counts as one. */
     /** False at a kink, such as a face on a face: x, the normal and the derivatives are then one valid choice of many.
      */
     bool unique;

@@ -7,13 +7,14 @@
 
 #include <string.h>
 
-/* The arrays are read a row at a time, so a cleared row follows the last spot. */
+/* The arrays are read a row at a time, so a clip clears what its spots leave of the last row. */
 enum { PATCH_CAPACITY = 2 * OUTLINE_CAPACITY + SPOKE_COUNT + 1, SPOT_ROW = 8, PATCH_ROOM = PATCH_CAPACITY + SPOT_ROW };
 
 typedef struct patch {
     double band; /* A corner this far outside the window is kept whole, so that flush edges do not flicker. */
     int count;
-    double x[PATCH_ROOM], y[PATCH_ROOM], z[PATCH_ROOM]; /* On the subject, from the pair's origin. */
+    double x[PATCH_ROOM], y[PATCH_ROOM],
+        z[PATCH_ROOM]; /* On the subject; once clipped, in world axes from the pair's origin. */
     double depths[PATCH_ROOM];
     uint64_t ids[PATCH_ROOM]; /* Of the subject's feature and the window's. */
 } patch;
